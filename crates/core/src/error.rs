@@ -1,0 +1,177 @@
+//! One error type, with the codes and wording that Node gives its own file errors.
+
+use std::fmt;
+
+/// The result of anything that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $meaning:literal,)*) => {
+        /// What went wrong: JavaScript's `error.code`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Code { $(#[doc = $meaning] $variant,)* }
+
+        const CODES: &[(Code, &str, &str)] = &[$((Code::$variant, $name, $meaning),)*];
+    };
+}
+
+codes! {
+    Access "EACCES" "permission denied",
+    Again "EAGAIN" "resource temporarily unavailable",
+    BadDescriptor "EBADF" "bad file descriptor",
+    Busy "EBUSY" "resource busy or locked",
+    CrossDevice "EXDEV" "cross-device link not permitted",
+    Exists "EEXIST" "file already exists",
+    Interrupted "EINTR" "interrupted system call",
+    Invalid "EINVAL" "invalid argument",
+    Io "EIO" "i/o error",
+    IsFolder "EISDIR" "illegal operation on a directory",
+    Loop "ELOOP" "too many symbolic links encountered",
+    NameTooLong "ENAMETOOLONG" "name too long",
+    NoAddress "ENXIO" "no such device or address",
+    NoDevice "ENODEV" "no such device",
+    NoLocks "ENOLCK" "no locks available",
+    NoMemory "ENOMEM" "not enough memory",
+    NoProcess "ESRCH" "no such process",
+    NoSpace "ENOSPC" "no space left on device",
+    NotEmpty "ENOTEMPTY" "directory not empty",
+    NotFolder "ENOTDIR" "not a directory",
+    NotFound "ENOENT" "no such file or directory",
+    NotImplemented "ENOSYS" "function not implemented",
+    NotPermitted "EPERM" "operation not permitted",
+    ProcessFiles "EMFILE" "too many open files",
+    Quota "EDQUOT" "disk quota exceeded",
+    ReadOnly "EROFS" "read-only file system",
+    Stale "ESTALE" "stale file handle",
+    SystemFiles "ENFILE" "file table overflow",
+    TextBusy "ETXTBSY" "text file is busy",
+    TimedOut "ETIMEDOUT" "connection timed out",
+    TooLarge "EFBIG" "file too large",
+    TooManyLinks "EMLINK" "too many links",
+    Unsupported "ENOTSUP" "operation not supported",
+    Aborted "ABORT_ERR" "the operation was aborted",
+    BadArgument "ERR_INVALID_ARG_VALUE" "wrong argument",
+    BadJson "EBADJSON" "not valid JSON",
+    Deadlock "EDEADLK" "the wait could never end",
+    Evicted "ECANCELED" "another process evicted this one's claim",
+    LockTimeout "ELOCKTIMEOUT" "timed out waiting for a lock",
+    Unknown "UNKNOWN" "unknown error",
+}
+
+impl Code {
+    /// The spelling that JavaScript sees, such as `ENOENT`.
+    pub fn name(self) -> &'static str {
+        CODES[self as usize].1
+    }
+
+    /// The code with that spelling.
+    pub fn from_name(name: &str) -> Self {
+        CODES.iter().find(|row| row.1 == name).map_or(Self::Unknown, |row| row.0)
+    }
+
+    /// Whether nothing can be at the path, as opposed to something that could not be reached.
+    pub fn means_absent(self) -> bool {
+        matches!(self, Self::NotFound | Self::NotFolder | Self::NameTooLong)
+    }
+}
+
+/// A failure, with what a person needs to act on it.
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    code: Code,
+    cause: String,
+    syscall: Option<&'static str>,
+    path: Option<String>,
+    position: Option<(u64, u64)>,
+}
+
+impl Error {
+    /// An error with a cause in our own words.
+    pub fn new(code: Code, cause: &str) -> Self {
+        Self(Box::new(Details { code, cause: cause.to_owned(), syscall: None, path: None, position: None }))
+    }
+
+    /// A failed system call.
+    pub fn system(code: Code, syscall: &'static str, path: &str) -> Self {
+        let mut error = Self::from(code).at(path);
+        error.0.syscall = Some(syscall);
+        error
+    }
+
+    /// Names the file that the error is about.
+    pub fn at(mut self, path: &str) -> Self {
+        self.0.path = Some(path.to_owned());
+        self
+    }
+
+    pub(crate) fn on_line(mut self, line: u64, column: u64) -> Self {
+        self.0.position = Some((line, column));
+        self
+    }
+
+    /// What went wrong.
+    pub fn code(&self) -> Code {
+        self.0.code
+    }
+
+    /// What went wrong in words, without the code or the path.
+    pub fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// The system call that failed, if one did.
+    pub fn syscall(&self) -> Option<&'static str> {
+        self.0.syscall
+    }
+
+    /// The file that the error is about.
+    pub fn path(&self) -> Option<&str> {
+        self.0.path.as_deref()
+    }
+
+    /// Line and column, both from 1, of a syntax error.
+    pub fn position(&self) -> Option<(u64, u64)> {
+        self.0.position
+    }
+
+    /// Whether the file was reached, and its content or kind is what is wrong with it.
+    pub fn means_damaged(&self) -> bool {
+        self.syscall().is_none() && matches!(self.code(), Code::BadJson | Code::TooLarge | Code::Invalid)
+    }
+}
+
+impl From<Code> for Error {
+    fn from(code: Code) -> Self {
+        Self::new(code, CODES[code as usize].2)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {}", self.code().name(), self.cause())?;
+        match (self.syscall(), self.path()) {
+            (Some(syscall), Some(path)) => write!(out, ", {syscall} '{path}'"),
+            (None, Some(path)) => write!(out, ": '{path}'"),
+            (_, None) => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Turns "nothing is there" into `None`, and keeps every other error.
+pub(crate) fn if_present<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.code().means_absent() => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// Whether `outcome` is a failure with this code.
+pub(crate) fn failed_with<T>(outcome: &Result<T>, code: Code) -> bool {
+    matches!(outcome, Err(error) if error.code() == code)
+}

@@ -1,0 +1,158 @@
+//! A JSON file that people also edit by hand: a change keeps its style, and all that it does not touch.
+
+use std::collections::BTreeMap;
+
+use super::{WriteOptions, write_atomic};
+use crate::file::require_readable_size;
+use crate::json::{self, Json, Object, Raw, ToJson};
+use crate::text::Encoding;
+use crate::{Code, Error, Io, Result, path, time};
+
+/// A file's content, as it was found.
+struct Document {
+    bytes: Vec<u8>,
+    encoding: Encoding,
+    mark_len: usize,
+    text: String,
+}
+
+impl Document {
+    async fn read(io: &Io, path: &str) -> Result<Self> {
+        let bytes = io.read(path).await?.unwrap_or_default();
+        let (encoding, mark_len) = Encoding::detect(&bytes);
+        Ok(Self { text: encoding.decode(&bytes[mark_len..]).into_owned(), bytes, encoding, mark_len })
+    }
+
+    /// `None` for a missing or empty file.
+    fn value(&self, path: &str) -> Result<Option<Json<'_>>> {
+        if self.text.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        let json = Json::parse(&self.text).map_err(|error| error.at(path))?;
+        // Writing it back would turn the bytes that are not valid into U+FFFD for good.
+        if let Some(at) = self.text.find(char::REPLACEMENT_CHARACTER)
+            && self.encoding.encode(&self.text) != self.bytes[self.mark_len..]
+        {
+            return Err(json::syntax_error("neither UTF-8 nor UTF-16", &self.text, at).at(path));
+        }
+        Ok(Some(json))
+    }
+
+    /// The bytes of `value`, laid out as this file is.
+    fn render(&self, old: Option<Json<'_>>, value: Json<'_>) -> Vec<u8> {
+        let Some(old) = old else { return self.encode(&(json::pretty(value, "  ") + "\n")) };
+        let is_blank = old.text().bytes().all(|byte| b"{}[] \t\r\n".contains(&byte));
+        let indent = old.text().split('\n').skip(1).find(|line| !line.trim_ascii().is_empty());
+        let indent = indent.map(|line| &line[..line.len() - line.trim_ascii_start().len()]);
+        let indent = if is_blank { "  " } else { indent.unwrap_or("") };
+        let ends_in_newline = self.text[self.text.trim_ascii_end().len()..].contains('\n');
+        let laid_out = json::pretty(Json::trusted(&respell(value, old).0), indent);
+        self.encode(&if ends_in_newline { laid_out + "\n" } else { laid_out })
+    }
+
+    fn encode(&self, text: &str) -> Vec<u8> {
+        let crlf = self.text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
+        let text = if crlf { &text.replace('\n', "\r\n") } else { text };
+        [&self.bytes[..self.mark_len], &self.encoding.encode(text)].concat()
+    }
+}
+
+/// `new`, but as `old` spells whatever is the same in both. A trip through JavaScript rounds long
+/// numbers, resolves escapes and moves integer keys to the front.
+fn respell(new: Json<'_>, old: Json<'_>) -> Raw {
+    if new.is_array() && old.is_array() {
+        let mut old = old.items().into_iter();
+        let mut items = Vec::new();
+        for item in new.items() {
+            items.push(old.next().map_or_else(|| item.to_raw(), |old| respell(item, old)));
+        }
+        return items.to_json();
+    }
+    if !(new.is_object() && old.is_object()) {
+        return if new.same_scalar(old) { old } else { new }.to_raw();
+    }
+    let (new, old) = (new.members().0, old.members().0);
+    let (in_new, in_old) = (positions(&new), positions(&old));
+    let find = |index: &BTreeMap<Vec<u8>, usize>, key: Json<'_>| index.get(&key.string_bytes()?).copied();
+    let is_integer = |key: Json<'_>| key.text().trim_matches('"').parse::<u32>().is_ok();
+    let mut object = Object::new();
+    // With integer keys JavaScript's order says nothing of what the caller meant, so the file's order stands.
+    let keeps_old_order = new.first().is_some_and(|&(key, _)| is_integer(key));
+    if keeps_old_order {
+        for (position, &(key, old_value)) in old.iter().enumerate() {
+            if let Some(at) = find(&in_new, key).filter(|_| find(&in_old, key) == Some(position)) {
+                object.push(&key, &respell(new[at].1, old_value));
+            }
+        }
+    }
+    for &(key, value) in &new {
+        match find(&in_old, key) {
+            Some(_) if keeps_old_order => {}
+            Some(at) => object.push(&old[at].0, &respell(value, old[at].1)),
+            None => object.push(&key, &value),
+        }
+    }
+    object.to_json()
+}
+
+fn positions(members: &[(Json<'_>, Json<'_>)]) -> BTreeMap<Vec<u8>, usize> {
+    let mut positions = BTreeMap::new();
+    for (position, (key, _)) in members.iter().enumerate() {
+        positions.insert(key.string_bytes().unwrap_or_default(), position);
+    }
+    positions
+}
+
+/// What a file holds.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Content {
+    /// It is missing or empty.
+    Nothing,
+    /// It does not parse, and the caller wants it set aside.
+    Corrupt,
+    /// Its value.
+    Value(Raw),
+}
+
+impl ToJson for Content {
+    fn write_json(&self, out: &mut String) {
+        match self {
+            Self::Nothing => Object::new(),
+            Self::Corrupt => Object::new().with("corrupt", &true),
+            Self::Value(value) => Object::new().with("value", value),
+        }
+        .write_json(out);
+    }
+}
+
+/// Reads a file for an update. One that does not parse is `EBADJSON`, unless `reset`.
+pub async fn read(io: &Io, path: &str, reset: bool) -> Result<Content> {
+    match Document::read(io, path).await?.value(path) {
+        Ok(value) => Ok(value.map_or(Content::Nothing, |value| Content::Value(value.to_raw()))),
+        Err(_) if reset => Ok(Content::Corrupt),
+        Err(error) => Err(error),
+    }
+}
+
+/// Writes the result of an update. A file that does not parse is refused, or with `reset` first copied aside.
+pub async fn write(io: &Io, path: &str, value: &str, mode: Option<u32>, reset: bool) -> Result<()> {
+    // What we write, we must be able to read again.
+    let too_deep =
+        |error: Error| Error::new(Code::BadArgument, &format!("the result of update is {}", error.cause()));
+    let value = Json::parse(value).map_err(too_deep)?;
+    let document = Document::read(io, path).await?;
+    let old = match document.value(path) {
+        Err(_) if reset => {
+            let backup =
+                format!("corrupt-{}-{:04x}", time::iso(io.now()).replace(':', "-"), io.random() as u16);
+            let options =
+                WriteOptions { mode: io.stat(path).await?.map(|stat| stat.mode), fsync: true, verify: false };
+            write_atomic(io, &path::with_suffix(path, &backup), &document.bytes, options).await?;
+            None
+        }
+        old => old?,
+    };
+    let bytes = document.render(old, value);
+    require_readable_size(bytes.len() as u64, path)?;
+    write_atomic(io, path, &bytes, WriteOptions { mode, fsync: true, verify: false }).await
+}

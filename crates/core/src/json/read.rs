@@ -1,0 +1,275 @@
+//! A checked view of JSON text.
+
+use std::fmt;
+
+use serde::de::{Deserializer as _, MapAccess, SeqAccess, Visitor};
+use serde_json::Deserializer;
+use serde_json::value::RawValue;
+
+use super::Raw;
+use crate::{Code, Error, Result};
+
+/// How deep arrays and objects may nest in a file.
+pub const MAX_DEPTH: usize = 128;
+
+/// One valid JSON value, as its author spelled it.
+#[derive(Clone, Copy, Debug)]
+pub struct Json<'a>(&'a str);
+
+impl<'a> Json<'a> {
+    /// Checks `text`. An error is `EBADJSON`, with line and column.
+    pub fn parse(text: &'a str) -> Result<Self> {
+        Self::parse_within(text, MAX_DEPTH)
+    }
+
+    pub(crate) fn parse_within(text: &'a str, max_depth: usize) -> Result<Self> {
+        if let Some(offset) = too_deep_at(text, max_depth) {
+            return Err(syntax_error(&format!("nested deeper than {max_depth} levels"), text, offset));
+        }
+        match serde_json::from_str::<&RawValue>(text) {
+            Ok(value) => Ok(Self(value.get())),
+            Err(error) => {
+                let line_start: usize = text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
+                let offset =
+                    if error.is_eof() { text.len() } else { (line_start + error.column()).saturating_sub(1) };
+                let message = error.to_string();
+                let cause = message.rsplit_once(" at line").map_or(&*message, |(cause, _)| cause);
+                Err(syntax_error(&format!("not valid JSON ({cause})"), text, offset))
+            }
+        }
+    }
+
+    /// Text that `JSON.stringify` made, which needs no check.
+    pub fn trusted(text: &'a str) -> Self {
+        Self(text)
+    }
+
+    /// The value that `text` starts with, and what follows it.
+    pub(crate) fn parse_first(text: &'a str) -> Option<(Self, &'a str)> {
+        let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
+        let first = values.next()?.ok()?;
+        Some((Self(first.get()), &text[values.byte_offset()..]))
+    }
+
+    /// The original text.
+    pub fn text(self) -> &'a str {
+        self.0
+    }
+
+    /// An owned copy of the text.
+    pub fn to_raw(self) -> Raw {
+        Raw(self.0.to_owned())
+    }
+
+    /// Whether this is an object.
+    pub fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+
+    /// Whether this is an array.
+    pub fn is_array(self) -> bool {
+        self.0.starts_with('[')
+    }
+
+    /// Whether this is a string.
+    pub fn is_string(self) -> bool {
+        self.0.starts_with('"')
+    }
+
+    /// Whether this is `null`.
+    pub fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    /// The value of a number, if it is one and finite.
+    pub fn number(self) -> Option<f64> {
+        self.0.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    /// A string's content in WTF-8, which is equal exactly where the JavaScript strings are.
+    pub fn string_bytes(self) -> Option<Vec<u8>> {
+        self.is_string().then(|| Deserializer::from_str(self.0).deserialize_bytes(StringBytes).ok())?
+    }
+
+    /// A string's content. A lone surrogate becomes replacement characters.
+    pub fn string(self) -> Option<String> {
+        self.string_bytes().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Whether this is the string `text`.
+    pub fn is(self, text: &str) -> bool {
+        if self.0.contains('\\') {
+            return self.string_bytes().is_some_and(|bytes| bytes == text.as_bytes());
+        }
+        self.is_string() && &self.0[1..self.0.len() - 1] == text
+    }
+
+    /// Whether `===` holds between two scalars, however they are spelled.
+    pub fn same_scalar(self, other: Json<'_>) -> bool {
+        match (self.number(), self.string_bytes()) {
+            (Some(number), _) => other.number() == Some(number),
+            (_, Some(bytes)) => other.string_bytes() == Some(bytes),
+            _ => !self.is_object() && !self.is_array() && self.0 == other.0,
+        }
+    }
+
+    /// The items of an array. Anything else has none.
+    pub fn items(self) -> Vec<Json<'a>> {
+        let items = self.is_array().then(|| Deserializer::from_str(self.0).deserialize_seq(Items).ok());
+        items.flatten().unwrap_or_default()
+    }
+
+    /// The members of an object. Anything else has none.
+    pub fn members(self) -> Members<'a> {
+        let pairs = self.is_object().then(|| Deserializer::from_str(self.0).deserialize_map(Pairs).ok());
+        Members(pairs.flatten().unwrap_or_default())
+    }
+
+    /// One member of an object. For several, [`members`](Self::members) reads the text only once.
+    pub fn get(self, key: &str) -> Option<Json<'a>> {
+        self.members().get(key)
+    }
+}
+
+/// An object's keys and values, in the order of the text.
+pub struct Members<'a>(pub Vec<(Json<'a>, Json<'a>)>);
+
+impl<'a> Members<'a> {
+    /// The value of `key`. Of repeated keys the last counts, as in JavaScript and Python.
+    pub fn get(&self, key: &str) -> Option<Json<'a>> {
+        self.0.iter().rev().find(|(name, _)| name.is(key)).map(|&(_, value)| value)
+    }
+
+    /// The value of `key`, if it is a string.
+    pub fn get_string(&self, key: &str) -> Option<Json<'a>> {
+        self.get(key).filter(|value| value.is_string())
+    }
+
+    /// The value of `key`, if it is a number.
+    pub fn get_number(&self, key: &str) -> Option<f64> {
+        self.get(key)?.number()
+    }
+}
+
+pub(crate) fn syntax_error(cause: &str, text: &str, offset: usize) -> Error {
+    let before = crate::text::head(text, offset);
+    let line = before.bytes().filter(|&byte| byte == b'\n').count() as u64 + 1;
+    let column = before.chars().rev().take_while(|&c| c != '\n').count() as u64 + 1;
+    Error::new(Code::BadJson, &format!("{cause} at line {line}, column {column}")).on_line(line, column)
+}
+
+/// The offset just past the string that opens at `start`, or the end if it never closes.
+pub(super) fn string_end(bytes: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        at += found + 1;
+        if bytes[at - 1] == b'"' {
+            return at;
+        }
+        at += 1;
+    }
+    bytes.len()
+}
+
+fn too_deep_at(text: &str, max_depth: usize) -> Option<usize> {
+    let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 0usize);
+    while let Some(byte) = bytes.get(at) {
+        match byte {
+            b'"' => at = string_end(bytes, at) - 1,
+            b'[' | b'{' if depth == max_depth => return Some(at),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        at += 1;
+    }
+    None
+}
+
+struct StringBytes;
+struct Items;
+struct Pairs;
+
+impl Visitor<'_> for StringBytes {
+    type Value = Vec<u8>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+        Ok(bytes.to_vec())
+    }
+}
+
+impl<'a> Visitor<'a> for Items {
+    type Value = Vec<Json<'a>>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> Result<Self::Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = array.next_element::<&RawValue>()? {
+            items.push(Json(item.get()));
+        }
+        Ok(items)
+    }
+}
+
+impl<'a> Visitor<'a> for Pairs {
+    type Value = Vec<(Json<'a>, Json<'a>)>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut pairs = Vec::new();
+        while let Some((key, value)) = object.next_entry::<&RawValue, &RawValue>()? {
+            pairs.push((Json(key.get()), Json(value.get())));
+        }
+        Ok(pairs)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_keep_their_spelling() {
+        let json = Json::parse(r#" {"2":1e21, "\ud83d":"\ud83d", "\u0061":1, "a":[1.0, {}]} "#).unwrap();
+        assert_eq!(json.members().0.len(), 4);
+        assert_eq!(json.get("2").unwrap().text(), "1e21");
+        assert_eq!(
+            json.get("a").unwrap().items().iter().map(|item| item.text()).collect::<Vec<_>>(),
+            ["1.0", "{}"]
+        );
+    }
+
+    #[test]
+    fn scalars_compare_as_in_javascript() {
+        let same = |a, b| Json::trusted(a).same_scalar(Json::trusted(b));
+        assert!(same("1.0", "1") && same(r#""\u00e9""#, r#""é""#) && same("null", "null"));
+        assert!(!same(r#""\ud83d""#, r#""\ud83e""#) && !same("{}", "{}") && !same("1", r#""1""#));
+    }
+
+    #[test]
+    fn an_error_counts_columns_in_characters() {
+        let position = |text| Json::parse(text).unwrap_err().position().unwrap();
+        assert_eq!(position("{\n  \"é\": 1,,\n}"), (2, 10));
+        assert_eq!(position("{\"a\":\n"), (2, 1));
+        assert_eq!(position(""), (1, 1));
+    }
+
+    #[test]
+    fn nesting_is_limited_but_brackets_in_strings_do_not_count() {
+        let nested = |depth| format!("{}\"[\\\"[\"{}", "[".repeat(depth), "]".repeat(depth));
+        assert!(Json::parse(&nested(MAX_DEPTH)).is_ok());
+        assert!(
+            Json::parse(&nested(MAX_DEPTH + 1)).unwrap_err().cause().starts_with("nested deeper than 128")
+        );
+    }
+}

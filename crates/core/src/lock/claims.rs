@@ -1,0 +1,232 @@
+//! The default public lock: empty files in `.<name>.claims/` beside the locked path.
+//!
+//! # What it promises
+//!
+//! A writer is alone, and readers are with readers only. A holder keeps the lock for as long as its
+//! thread lives, and not a moment longer. No waiter starves, and a frozen waiter blocks no one.
+//!
+//! # How
+//!
+//! Safety rests on *claims* alone. Make one, then list the folder: you hold the lock if no other
+//! claim conflicts with yours, and otherwise you withdraw. Only a dead thread's claim is ever removed.
+//!
+//! Fairness rests on *tickets*, which waiters leave in the same folder and renew ten times a second.
+//! Anyone may remove one that has not been renewed. A reader yields to every older writer's ticket.
+//! A writer passes young tickets, because handing a lock to a sleeper wastes a timer's tick, but
+//! yields to those that have starved. The folder goes with its last entry.
+
+use super::{HELD_BY_THIS_PROCESS, Wait};
+use crate::error::if_present;
+use crate::owner::Liveness;
+use crate::tag::Tag;
+use crate::{Io, Result, path, staged};
+
+const RENEW_MS: u64 = 100;
+const LAPSE_MS: u64 = 500;
+const STARVED_MS: u64 = 250;
+const MAX_POLL_MS: u64 = 32;
+
+/// What an entry's label says: `exclusive`, `shared`, or `wants-<either>@<when it was renewed>`.
+#[derive(Clone, Copy)]
+struct Role {
+    shared: bool,
+    /// `None` for a claim.
+    renewed: Option<u64>,
+}
+
+impl Role {
+    fn parse(label: &str) -> Self {
+        let ticket = label.strip_prefix("wants-").and_then(|rest| rest.split_once('@'));
+        match ticket {
+            Some((mode, renewed)) => {
+                Self { shared: mode == "shared", renewed: Some(renewed.parse().unwrap_or(0)) }
+            }
+            // A label from a later release is taken at its strictest.
+            None => Self { shared: label == "shared", renewed: None },
+        }
+    }
+
+    fn label(self) -> String {
+        let mode = if self.shared { "shared" } else { "exclusive" };
+        self.renewed.map_or_else(|| mode.to_owned(), |renewed| format!("wants-{mode}@{renewed}"))
+    }
+}
+
+/// A claim that holds the lock.
+pub(super) struct Claim {
+    folder: String,
+    path: String,
+}
+
+impl Claim {
+    pub(super) async fn remove(self, io: &Io) -> Result<()> {
+        // A claim that stays would hold the lock for as long as this thread lives, so any error gets a second try.
+        if io.hide(io.unlink(&self.path).await).is_none() {
+            io.unlink(&self.path).await?;
+        }
+        io.remove_dir_if_empty(&self.folder).await;
+        Ok(())
+    }
+}
+
+/// Who stands in our way, from one listing.
+#[derive(Default)]
+struct Survey {
+    /// A live claim that conflicts with ours.
+    holder: Option<(Tag, Liveness)>,
+    /// Whether anyone has a claim, and whether this thread has.
+    any_claim: bool,
+    own_thread_claim: bool,
+    /// How many older tickets conflict with ours, and the one of them that we must yield to.
+    ahead: u64,
+    yield_to: Option<Tag>,
+}
+
+struct Waiter<'a> {
+    io: &'a Io,
+    folder: String,
+    shared: bool,
+    /// Our place in the line. Its label is set for each entry that we make.
+    tag: Tag,
+    claim: Option<String>,
+    /// Its path, and when it was renewed.
+    ticket: Option<(String, u64)>,
+}
+
+pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<Claim> {
+    let (folder, tag) = (path::hidden_sibling(real, "claims"), Tag::new(io, "", io.now()));
+    let mut waiter = Waiter { io, folder, shared: wait.options.shared, tag, claim: None, ticket: None };
+    let outcome = waiter.wait_for_turn(wait).await;
+    // Cleaning up has a budget of its own.
+    io.limit_retries(None);
+    if let Some((ticket, _)) = &waiter.ticket {
+        io.hide(io.unlink(ticket).await);
+    }
+    let Waiter { folder, claim, .. } = waiter;
+    if outcome.is_err() {
+        if let Some(claim) = claim {
+            io.hide(io.unlink(&claim).await);
+        }
+        io.remove_dir_if_empty(&folder).await;
+    }
+    outcome.map(|path| Claim { folder, path })
+}
+
+impl Waiter<'_> {
+    /// Gives the path of the claim that holds the lock.
+    async fn wait_for_turn(&mut self, wait: &mut Wait<'_>) -> Result<String> {
+        let io = self.io;
+        let mut unopposed = io.make_real_dir(&self.folder, 0o777).await?;
+        loop {
+            let last_try = wait.remaining_ms(io) == 0;
+            let mut survey =
+                if std::mem::take(&mut unopposed) { Survey::default() } else { self.survey().await? };
+            // Waiting for a ticket is only courtesy. Nobody fails, or waits for their own thread, on that account.
+            let passes =
+                (last_try && !survey.any_claim) || (wait.options.blocking && survey.own_thread_claim);
+            if survey.holder.is_none() && (survey.yield_to.is_none() || passes) {
+                let claim = self.make_entry(None).await?;
+                self.claim = Some(claim.clone());
+                survey = self.survey().await?;
+                if survey.holder.is_none() {
+                    return Ok(claim);
+                }
+                io.unlink(&claim).await?;
+                self.claim = None;
+            }
+            if wait.options.blocking && survey.holder.as_ref().is_some_and(|(tag, _)| tag.owner == io.me()) {
+                return Err(wait.deadlock());
+            }
+            if last_try {
+                return Err(wait.timeout(io, &self.explain(&survey)));
+            }
+            self.renew_ticket().await?;
+            wait.pause(io, self.poll_interval(&survey)).await?;
+        }
+    }
+
+    /// The head of the line looks every millisecond once the lock will be kept for it.
+    fn poll_interval(&self, survey: &Survey) -> u64 {
+        let waited = self.io.now().saturating_sub(self.tag.time);
+        let longest = if waited >= STARVED_MS { 1 + survey.ahead } else { 2 + waited / 8 + survey.ahead };
+        1 + u64::from(self.io.random()) % longest.min(MAX_POLL_MS)
+    }
+
+    fn entry_path(&self, renewed: Option<u64>) -> String {
+        let mut tag = self.tag.clone();
+        tag.label = Role { shared: self.shared, renewed }.label();
+        path::join(&self.folder, &tag.to_string())
+    }
+
+    async fn make_entry(&self, renewed: Option<u64>) -> Result<String> {
+        let entry = self.entry_path(renewed);
+        staged::create_in_transient_folder(self.io, &self.folder, &entry, 0o666).await?;
+        Ok(entry)
+    }
+
+    async fn renew_ticket(&mut self) -> Result<()> {
+        let now = self.io.now();
+        if let Some((ticket, renewed)) = &self.ticket {
+            if now.abs_diff(*renewed) < RENEW_MS {
+                return Ok(());
+            }
+            let fresh = self.entry_path(Some(now));
+            if if_present(self.io.rename(ticket, &fresh).await)?.is_some() {
+                self.ticket = Some((fresh, now));
+                return Ok(());
+            }
+        }
+        self.ticket = Some((self.make_entry(Some(now)).await?, now));
+        Ok(())
+    }
+
+    /// Lists the folder, and removes dead threads' entries and lapsed tickets.
+    async fn survey(&self) -> Result<Survey> {
+        let io = self.io;
+        let mut survey = Survey::default();
+        for entry in if_present(io.list(&self.folder).await)?.unwrap_or_default() {
+            let Some(tag) = Tag::of(&entry).filter(|tag| !tag.is_same_wait(&self.tag)) else { continue };
+            let (role, path) = (Role::parse(&tag.label), path::join(&self.folder, &entry.name));
+            let conflicts = !(self.shared && role.shared);
+            let Some(renewed) = role.renewed else {
+                let liveness = tag.owner.thread_liveness(io).await;
+                if liveness == Liveness::Dead {
+                    io.hide(io.unlink(&path).await);
+                    continue;
+                }
+                survey.any_claim = true;
+                survey.own_thread_claim |= tag.owner == io.me();
+                if conflicts && (survey.holder.is_none() || tag.owner == io.me()) {
+                    survey.holder = Some((tag, liveness));
+                }
+                continue;
+            };
+            let now = io.now();
+            if now.abs_diff(renewed) > LAPSE_MS || tag.owner.pid_liveness(io).await == Liveness::Dead {
+                io.hide(io.unlink(&path).await);
+            } else if conflicts && tag.is_older_than(&self.tag) {
+                survey.ahead += 1;
+                if self.shared || now.saturating_sub(tag.time) >= STARVED_MS {
+                    survey.yield_to = Some(tag);
+                }
+            }
+        }
+        Ok(survey)
+    }
+
+    fn explain(&self, survey: &Survey) -> String {
+        match (&survey.holder, &survey.yield_to) {
+            (Some((tag, _)), _) if tag.owner.same_process(&self.io.me()) => {
+                format!("{HELD_BY_THIS_PROCESS} (pid {})", tag.owner.pid)
+            }
+            (Some((tag, Liveness::Unknown)), _) => format!(
+                "it is held by pid {} of another host or container. If that is gone, remove {}",
+                tag.owner.pid,
+                path::join(&self.folder, &tag.to_string())
+            ),
+            (Some((tag, _)), _) => format!("it is held by pid {}", tag.owner.pid),
+            (None, Some(tag)) => format!("pid {} has waited longer", tag.owner.pid),
+            (None, None) => String::new(),
+        }
+    }
+}

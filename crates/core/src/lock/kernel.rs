@@ -1,0 +1,63 @@
+//! The operating system's lock on `<path>.lock`, as Python's `fcntl.flock` and `flock(1)` take it.
+//!
+//! The file is never deleted: a waiter may have it open, and would then lock a file that nobody else can find.
+
+use super::{Grip, HELD_BY_THIS_PROCESS, Wait};
+use crate::error::failed_with;
+use crate::host::Access;
+use crate::session::lock;
+use crate::{Code, File, Io, Result, path};
+
+const OWNER_ONLY: u32 = 0o600;
+
+/// The locked files, with their inodes.
+pub(super) struct Files(Vec<(File, u64)>);
+
+pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<Files> {
+    let mut files = vec![lock_beside(io, real, wait).await?];
+    // Other programs do not follow a linked file, and lock beside the link.
+    if real != wait.path {
+        files.push(lock_beside(io, wait.path, wait).await?);
+    }
+    Ok(Files(files))
+}
+
+async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File, u64)> {
+    let lock_path = format!("{target}.lock");
+    let mut opened = io.open_regular(&lock_path, Access::Append, OWNER_ONLY).await;
+    if failed_with(&opened, Code::NotFound)
+        && let Some(folder) = path::parent(target)
+    {
+        io.make_dirs(folder, 0o777).await?;
+        opened = io.open_regular(&lock_path, Access::Append, OWNER_ONLY).await;
+    }
+    let (file, stat) = opened?;
+    // Whoever can open the file can hold the lock.
+    if stat.mode != OWNER_ONLY && !io.session.windows {
+        io.hide(file.set_mode(io, OWNER_ONLY).await);
+    }
+    while !file.try_lock(io, wait.options.shared).await? {
+        let ours = this_thread_holds(io, stat.inode);
+        if ours && wait.options.blocking {
+            return Err(wait.deadlock());
+        }
+        if wait.remaining_ms(io) == 0 {
+            let why = if ours {
+                HELD_BY_THIS_PROCESS
+            } else {
+                &format!("someone holds the kernel's lock on {lock_path}")
+            };
+            return Err(wait.timeout(io, why));
+        }
+        // The kernel keeps no queue for us, so a long wait must not look less often than a short one.
+        wait.pause(io, u64::from(1 + io.random() % 8)).await?;
+    }
+    Ok((file, stat.inode))
+}
+
+fn this_thread_holds(io: &Io, inode: u64) -> bool {
+    lock(&io.session.held).locks.iter().any(|(_, held)| match &held.0 {
+        Grip::Kernel(Files(files)) => files.iter().any(|&(_, held)| held == inode),
+        Grip::Claim(_) => false,
+    })
+}

@@ -1,0 +1,102 @@
+//! Paths as text. They arrive absolute, so a path's own shape tells whether it is a Windows one.
+//!
+//! `std::path` would not do: on WASM it knows nothing of the machine that it runs on.
+
+use crate::hash;
+
+fn separator(path: &str) -> char {
+    if path.starts_with('/') { '/' } else { '\\' }
+}
+
+fn last_separator(path: &str) -> Option<usize> {
+    let native = separator(path) as u8;
+    path.bytes().rposition(|byte| byte == b'/' || byte == native)
+}
+
+/// `name` inside `folder`.
+pub fn join(folder: &str, name: &str) -> String {
+    let separator = separator(folder);
+    let mut path = String::with_capacity(folder.len() + 1 + name.len());
+    path.push_str(folder);
+    if !folder.ends_with(separator) {
+        path.push(separator);
+    }
+    path.push_str(name);
+    path
+}
+
+/// The folder that holds `path`, or `None` for a root.
+pub fn parent(path: &str) -> Option<&str> {
+    let at = last_separator(path).filter(|at| at + 1 < path.len())?;
+    let is_root = at == 0 || (at == 2 && separator(path) == '\\');
+    Some(&path[..at + usize::from(is_root)])
+}
+
+/// The last part of `path`.
+pub fn name(path: &str) -> &str {
+    last_separator(path).map_or(path, |at| &path[at + 1..])
+}
+
+/// Where a symbolic link at `link` leads. `..` is left to the system, which knows about linked folders.
+pub(crate) fn follow(link: &str, target: &str) -> String {
+    let windows = separator(link) == '\\';
+    let bytes = target.as_bytes();
+    let absolute =
+        target.starts_with('/') || windows && (target.starts_with('\\') || bytes.get(1) == Some(&b':'));
+    let mut path = if absolute { target.to_owned() } else { join(parent(link).unwrap_or(link), target) };
+    while path.len() > 1 && path.ends_with('/') {
+        path.pop();
+    }
+    path
+}
+
+/// `.<name>.<suffix>` beside `path`.
+pub(crate) fn hidden_sibling(path: &str, suffix: &str) -> String {
+    sibling(path, ".", suffix)
+}
+
+/// `<name>.<suffix>` beside `path`.
+pub(crate) fn with_suffix(path: &str, suffix: &str) -> String {
+    sibling(path, "", suffix)
+}
+
+/// A hash stands for a long name, so that the result fits in 255 bytes.
+fn sibling(path: &str, prefix: &str, suffix: &str) -> String {
+    let name = name(path);
+    let stem = if name.len() > 200 { &hash::hex(name.as_bytes()) } else { name };
+    join(parent(path).unwrap_or(path), &[prefix, stem, ".", suffix].concat())
+}
+
+/// Whether `name` is one plain part of a path on every platform, and so cannot leave its folder.
+pub fn is_plain_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.bytes().any(|byte| matches!(byte, b'/' | b'\\' | b':' | 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parents_end_at_the_root() {
+        assert_eq!(["/a/b", "/a", "/"].map(parent), [Some("/a"), Some("/"), None]);
+        assert_eq!([r"C:\a\b", r"C:\a", r"C:\"].map(parent), [Some(r"C:\a"), Some(r"C:\"), None]);
+    }
+
+    #[test]
+    fn a_backslash_is_a_separator_only_on_windows() {
+        assert_eq!([r"/a/b\c", r"C:\b\c"].map(name), [r"b\c", "c"]);
+        assert_eq!([join("/", "a"), join(r"C:\b", "a")], ["/a", r"C:\b\a"]);
+    }
+
+    #[test]
+    fn a_link_is_relative_to_its_folder() {
+        assert_eq!([follow("/a/link", "../b/"), follow("/a/link", "/b")], ["/a/../b", "/b"]);
+        assert_eq!(follow(r"C:\a\link", r"D:\b"), r"D:\b");
+    }
+
+    #[test]
+    fn a_name_over_200_bytes_becomes_a_hash() {
+        let sibling = |len| hidden_sibling(&format!("/{}", "x".repeat(len)), "claims").len();
+        assert_eq!([sibling(200), sibling(201)], [209, 73]);
+    }
+}

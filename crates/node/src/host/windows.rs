@@ -1,0 +1,115 @@
+//! What the native host does differently on Windows. Errors get the codes that libuv gives them.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io;
+use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+
+use codex_pair_core::Code;
+use codex_pair_core::host::Access;
+use windows_sys::Win32::Foundation::{self as win, GENERIC_WRITE, INVALID_HANDLE_VALUE, WAIT_TIMEOUT};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, ReOpenFile,
+};
+use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject};
+
+/// Stands for `ESRCH`, which Windows has no number for.
+const NO_PROCESS: u32 = win::ERROR_PROCESS_ABORTED;
+
+fn failure(code: u32) -> io::Error {
+    io::Error::from_raw_os_error(code as i32)
+}
+
+pub fn open(options: &mut OpenOptions, path: &str, access: Access, _mode: u32) -> io::Result<File> {
+    if access == Access::Append && fs::symlink_metadata(path).is_ok_and(|found| found.is_symlink()) {
+        return Err(failure(win::ERROR_CANT_RESOLVE_FILENAME));
+    }
+    // With this flag a folder opens too, and is then told from a file as on other systems.
+    options.custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
+}
+
+pub fn read_at(file: &File, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; len];
+    let count = file.seek_read(&mut bytes, offset)?;
+    bytes.truncate(count);
+    Ok(bytes)
+}
+
+/// A handle that appends has no right to truncate, so this takes another to the same file.
+#[allow(unsafe_code)]
+pub fn truncate(file: &File, len: u64) -> io::Result<()> {
+    let sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+    // SAFETY: `file` is open for the whole call.
+    let handle = unsafe { ReOpenFile(file.as_raw_handle(), GENERIC_WRITE, sharing, 0) };
+    if handle == INVALID_HANDLE_VALUE {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the handle is valid, and nothing else owns it.
+    unsafe { File::from_raw_handle(handle) }.set_len(len)
+}
+
+pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    let mut permissions = file.metadata()?.permissions();
+    permissions.set_readonly(mode & 0o200 == 0);
+    file.set_permissions(permissions)
+}
+
+pub fn set_owner(_file: &File, _uid: u32, _gid: u32) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn make_dir(path: &str, _mode: u32) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+#[allow(unsafe_code)]
+pub fn probe(pid: u32) -> io::Result<()> {
+    // SAFETY: the call takes no pointer.
+    let handle = unsafe { OpenProcess(PROCESS_SYNCHRONIZE, 0, pid) };
+    if handle.is_null() {
+        let error = io::Error::last_os_error();
+        let unknown_pid = error.raw_os_error() == Some(win::ERROR_INVALID_PARAMETER as i32);
+        return Err(if unknown_pid { failure(NO_PROCESS) } else { error });
+    }
+    // SAFETY: the handle is valid, and nothing else owns it.
+    let process = unsafe { OwnedHandle::from_raw_handle(handle) };
+    // SAFETY: `process` is open for the whole call.
+    let running = unsafe { WaitForSingleObject(process.as_raw_handle(), 0) } == WAIT_TIMEOUT;
+    if running { Ok(()) } else { Err(failure(NO_PROCESS)) }
+}
+
+/// Inode, mode, owner and group. Stable Rust tells no file index, so two times stand for it.
+pub fn identity(metadata: &Metadata) -> (u64, u32, u32, u32) {
+    let inode = metadata.creation_time() ^ metadata.last_write_time().rotate_left(32);
+    (inode, if metadata.permissions().readonly() { 0o444 } else { 0o666 }, 0, 0)
+}
+
+pub fn code_of(error: i32) -> Code {
+    match error as u32 {
+        win::ERROR_ACCESS_DENIED | win::ERROR_PRIVILEGE_NOT_HELD | win::ERROR_DELETE_PENDING => {
+            Code::NotPermitted
+        }
+        win::ERROR_ALREADY_EXISTS | win::ERROR_FILE_EXISTS => Code::Exists,
+        win::ERROR_CANT_ACCESS_FILE | win::ERROR_ELEVATION_REQUIRED => Code::Access,
+        win::ERROR_CANT_RESOLVE_FILENAME => Code::Loop,
+        win::ERROR_CRC | win::ERROR_DISK_CORRUPT | win::ERROR_GEN_FAILURE | win::ERROR_IO_DEVICE => Code::Io,
+        win::ERROR_DIR_NOT_EMPTY => Code::NotEmpty,
+        win::ERROR_DIRECTORY => Code::NotFolder,
+        win::ERROR_DISK_FULL | win::ERROR_HANDLE_DISK_FULL => Code::NoSpace,
+        win::ERROR_FILE_NOT_FOUND | win::ERROR_PATH_NOT_FOUND | win::ERROR_INVALID_NAME => Code::NotFound,
+        win::ERROR_BAD_PATHNAME | win::ERROR_INVALID_DRIVE => Code::NotFound,
+        win::ERROR_FILENAME_EXCED_RANGE => Code::NameTooLong,
+        win::ERROR_INVALID_FUNCTION => Code::IsFolder,
+        win::ERROR_INVALID_HANDLE => Code::BadDescriptor,
+        win::ERROR_INVALID_PARAMETER | win::ERROR_NOT_A_REPARSE_POINT => Code::Invalid,
+        win::ERROR_LOCK_VIOLATION | win::ERROR_SHARING_VIOLATION => Code::Busy,
+        win::ERROR_NOT_ENOUGH_MEMORY | win::ERROR_OUTOFMEMORY => Code::NoMemory,
+        win::ERROR_NOT_SAME_DEVICE => Code::CrossDevice,
+        win::ERROR_NOT_SUPPORTED => Code::Unsupported,
+        win::ERROR_TOO_MANY_LINKS => Code::TooManyLinks,
+        win::ERROR_TOO_MANY_OPEN_FILES => Code::ProcessFiles,
+        win::ERROR_WRITE_PROTECT => Code::ReadOnly,
+        NO_PROCESS => Code::NoProcess,
+        _ => Code::Unknown,
+    }
+}

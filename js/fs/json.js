@@ -1,0 +1,97 @@
+import {
+  checkFunction,
+  checkMode,
+  checkOptions,
+  checkPath,
+  checkSyncResult,
+  wrongArgument,
+} from "../internal/arguments.js";
+import { call, callAsync } from "../internal/primitives.js";
+import { withLock, withLockSync } from "../lock.js";
+
+/**
+ * @template T
+ * @typedef {object} UpdateOptions
+ * @property {T} [initial] Stands for a missing or empty file. `update` gets a copy.
+ * @property {number} [mode] The exact permission bits. By default an existing file keeps its own.
+ * @property {"throw" | "reset"} [onCorrupt] With "reset", a file that does not parse is set aside and `initial` is used.
+ * @property {number} [timeoutMs] How long to wait for the lock, 2000 by default.
+ * @property {AbortSignal} [signal] Ends that wait.
+ * @property {boolean} [kernel] Use the operating system's lock, as the Python hooks do.
+ */
+
+/**
+ * @param {unknown} path
+ * @param {unknown} update
+ * @param {UpdateOptions<unknown>} [options]
+ */
+function plan(path, update, options) {
+  const target = checkPath("path", path);
+  checkFunction("update", update);
+  const { initial, mode, onCorrupt = "throw", timeoutMs, signal, kernel } = checkOptions(options);
+  if (onCorrupt !== "throw" && onCorrupt !== "reset")
+    throw wrongArgument("onCorrupt", '"throw" or "reset"', onCorrupt);
+  const [bits, reset, initialJson] = [checkMode(mode), onCorrupt === "reset", JSON.stringify(initial)];
+  return {
+    target,
+    reset,
+    lock: { timeoutMs, signal, kernel },
+
+    /** @param {{ value?: unknown, corrupt?: true }} content */
+    begin(content) {
+      const value = "value" in content ? content.value : initialJson && JSON.parse(initialJson);
+      const before = content.corrupt ? undefined : JSON.stringify(value);
+      /** @param {unknown} result */
+      const finish = (result = value) => {
+        const after = JSON.stringify(result);
+        if (after === undefined && result !== undefined)
+          throw wrongArgument("the result of update", "JSON", result);
+        return {
+          result: /** @type {any} */ (result),
+          write: after === before ? undefined : [target, after, bits, reset],
+        };
+      };
+      return { value, finish };
+    },
+  };
+}
+
+/**
+ * Changes a JSON file under the lock on `path`, and keeps its style. `update` is called once, and returns the
+ * new value or mutates the one it gets. An unchanged value is not written. A file that does not parse is
+ * `EBADJSON`, and stays as it is.
+ * @template [T=any]
+ * @param {string | URL} path
+ * @param {(value: T) => T | void | PromiseLike<T | void>} update
+ * @param {UpdateOptions<T>} [options]
+ * @returns {Promise<T>}
+ */
+export async function updateJson(path, update, options) {
+  const { target, reset, lock, begin } = plan(path, update, options);
+  const step = async () => {
+    const { value, finish } = begin(await callAsync("readDocument", [target, reset]));
+    const { result, write } = finish(await update(value));
+    if (write) await callAsync("writeDocument", write);
+    return result;
+  };
+  return withLock(target, step, lock);
+}
+
+/**
+ * The sync twin of `updateJson`.
+ * @template [T=any]
+ * @param {string | URL} path
+ * @param {(value: T) => T | void} update
+ * @param {UpdateOptions<T>} [options]
+ * @returns {T}
+ */
+export function updateJsonSync(path, update, options) {
+  const { target, reset, lock, begin } = plan(path, update, options);
+  const step = () => {
+    const { value, finish } = begin(call("readDocument", target, reset));
+    const { result, write } = finish(checkSyncResult("update", update(value)));
+    if (write) call("writeDocument", ...write);
+    return result;
+  };
+  return withLockSync(target, step, lock);
+}

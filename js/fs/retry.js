@@ -1,0 +1,92 @@
+import { checkFunction, checkNumber, checkOptions, checkSignal, checkString } from "../internal/arguments.js";
+import { codeOf, staleErrno } from "../internal/errno.js";
+import { call } from "../internal/primitives.js";
+import { abortError, sleep, sleepSync } from "../internal/wait.js";
+
+/** The errors that a busy kernel or a flaky mount gives once, and not on the next try. */
+export const TRANSIENT_FS_CODES = new Set(["EAGAIN", "EBUSY", "EMFILE", "ENFILE", "ESTALE"]);
+
+/**
+ * @typedef {object} RetryOptions
+ * @property {number} [retries] How many tries may follow the first, 3 by default.
+ * @property {number} [baseDelayMs] The mean wait before the first retry, 15 by default. It doubles each time.
+ * @property {number} [maxDelayMs] The largest mean wait, 150 by default.
+ * @property {number} [deadlineMs] No try begins later than this long after the call.
+ * @property {AbortSignal} [signal]
+ */
+
+/**
+ * @param {unknown} op
+ * @param {RetryOptions} [options]
+ */
+function schedule(op, options) {
+  checkFunction("op", op);
+  const { retries, baseDelayMs, maxDelayMs, deadlineMs, signal } = checkOptions(options);
+  const backoff = [
+    checkNumber("retries", retries) ?? 3,
+    checkNumber("baseDelayMs", baseDelayMs) ?? 15,
+    checkNumber("maxDelayMs", maxDelayMs) ?? 150,
+  ];
+  // A budget that the caller computed may have run out already.
+  const budget = typeof deadlineMs === "number" && deadlineMs < 0 ? 0 : checkNumber("deadlineMs", deadlineMs);
+  const deadline = Date.now() + (budget ?? Infinity);
+  if (checkSignal(signal)?.aborted) throw signal?.reason ?? abortError(signal);
+  let failed = 0;
+  return {
+    signal,
+    /** @param {any} error Thrown again if there is to be no retry. */
+    delayAfter(error) {
+      const syscall = typeof error?.syscall === "string" ? error.syscall : "";
+      const ms = call("retryDelay", ...backoff, failed++, deadline - Date.now(), codeOf(error), syscall);
+      if (ms === null) throw error;
+      return /** @type {number} */ (ms);
+    },
+    isOver: () => signal?.aborted || Date.now() >= deadline,
+  };
+}
+
+/**
+ * Runs `op` again after a transient file error, with jittered back-off. It throws `op`'s own last error.
+ * @template T
+ * @param {() => T | PromiseLike<T>} op
+ * @param {RetryOptions} [options]
+ * @returns {Promise<T>}
+ */
+export async function withTransientFsRetry(op, options) {
+  const { signal, delayAfter, isOver } = schedule(op, options);
+  for (;;) {
+    try {
+      return await op();
+    } catch (error) {
+      await sleep(delayAfter(error), signal);
+      if (isOver()) throw error;
+    }
+  }
+}
+
+/**
+ * The sync twin of `withTransientFsRetry`.
+ * @template T
+ * @param {() => T} op
+ * @param {RetryOptions} [options]
+ * @returns {T}
+ */
+export function withTransientFsRetrySync(op, options) {
+  const { delayAfter, isOver } = schedule(op, options);
+  for (;;) {
+    try {
+      return op();
+    } catch (error) {
+      if (!isOver()) sleepSync(delayAfter(error));
+      if (isOver()) throw error;
+    }
+  }
+}
+
+/**
+ * Whether a crashed hook's stderr shows a transient file error, and so no verdict.
+ * @param {string} text
+ * @returns {boolean}
+ */
+export const isTransientFsStderr = (text) =>
+  call("isTransientFsStderr", checkString("text", text), staleErrno());

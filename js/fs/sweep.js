@@ -1,0 +1,58 @@
+import { checkNumber, checkOptions, checkPath, wrongArgument } from "../internal/arguments.js";
+import { call, callAsync } from "../internal/primitives.js";
+
+/**
+ * @typedef {object} SweepOptions
+ * @property {number} [maxAgeMs] Files older than this go.
+ * @property {number} [maxFiles] The oldest files go until this many are left.
+ * @property {number} [maxEntries] How many files one sweep looks at, 1000 by default.
+ * @property {number} [maxRemovals] How many files one sweep removes, 200 by default.
+ * @property {readonly string[]} [suffixes] Only names with one of these endings count.
+ * @property {number} [probability] The chance that the sweep runs at all, 1 by default.
+ */
+
+/** @typedef {{ sampled: boolean, scanned: number, removed: number }} SweepReport */
+
+/**
+ * @param {unknown} dir
+ * @param {SweepOptions} [options]
+ */
+function checked(dir, options) {
+  const {
+    maxAgeMs,
+    maxFiles,
+    maxEntries = 1000,
+    maxRemovals = 200,
+    suffixes,
+    probability = 1,
+  } = checkOptions(options);
+  const isSuffix = (/** @type {unknown} */ suffix) => typeof suffix === "string" && !suffix.includes("\0");
+  if (suffixes !== undefined && !(Array.isArray(suffixes) && suffixes.every(isSuffix))) {
+    throw wrongArgument("suffixes", "an array of strings", suffixes);
+  }
+  return [
+    checkPath("dir", dir),
+    checkNumber("maxAgeMs", maxAgeMs),
+    checkNumber("maxFiles", maxFiles, { whole: true }),
+    checkNumber("maxEntries", maxEntries, { whole: true }),
+    checkNumber("maxRemovals", maxRemovals, { whole: true }),
+    checkNumber("probability", probability, { max: 1 }),
+    suffixes?.map((suffix) => `${suffix}\0`).join(""),
+  ];
+}
+
+/**
+ * Removes a folder's old files. Each sweep does bounded work, yet repeated sweeps reach every file.
+ * @param {string | URL} dir
+ * @param {SweepOptions} [options]
+ * @returns {Promise<SweepReport>}
+ */
+export const sweepDir = async (dir, options) => callAsync("sweepDir", checked(dir, options));
+
+/**
+ * The sync twin of `sweepDir`.
+ * @param {string | URL} dir
+ * @param {SweepOptions} [options]
+ * @returns {SweepReport}
+ */
+export const sweepDirSync = (dir, options) => call("sweepDir", ...checked(dir, options));

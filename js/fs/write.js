@@ -1,0 +1,62 @@
+import { checkData, checkFlag, checkMode, checkOptions, checkPath } from "../internal/arguments.js";
+import { call, callAsync } from "../internal/primitives.js";
+import { inTurn } from "../internal/turns.js";
+import { failedWrite } from "./fail-open.js";
+
+/**
+ * @typedef {object} WriteOptions
+ * @property {number} [mode] The exact permission bits. By default an existing file keeps its own.
+ * @property {boolean} [fsync] Flush the content before it replaces the old. True by default.
+ * @property {boolean} [verify] Read the result back, write once more if it differs, and then throw.
+ * @property {boolean} [failOpen] Return `false` instead of throwing.
+ */
+
+/**
+ * @param {unknown} path
+ * @param {unknown} data
+ * @param {WriteOptions} [options]
+ */
+function checked(path, data, options) {
+  const { mode, fsync = true, verify, failOpen } = checkOptions(options);
+  return {
+    target: checkPath("path", path),
+    content: checkData("data", data),
+    how: [checkMode(mode), checkFlag("fsync", fsync), checkFlag("verify", verify)],
+    failOpen: checkFlag("failOpen", failOpen),
+  };
+}
+
+/**
+ * Replaces a file in one step: readers see the old content or the new, and a failure leaves the old.
+ * Writes of one thread to one path land in the order of their calls.
+ * @param {string | URL} path
+ * @param {string | ArrayBufferView} data
+ * @param {WriteOptions} [options]
+ * @returns {Promise<boolean>}
+ */
+export async function writeFileAtomic(path, data, options) {
+  const { target, content, how, failOpen } = checked(path, data, options);
+  try {
+    await inTurn(`write ${target}`, () => callAsync("writeFileAtomic", [target, content, ...how]));
+    return true;
+  } catch (error) {
+    return failedWrite(error, failOpen);
+  }
+}
+
+/**
+ * The sync twin of `writeFileAtomic`.
+ * @param {string | URL} path
+ * @param {string | ArrayBufferView} data
+ * @param {WriteOptions} [options]
+ * @returns {boolean}
+ */
+export function writeFileAtomicSync(path, data, options) {
+  const { target, content, how, failOpen } = checked(path, data, options);
+  try {
+    call("writeFileAtomic", target, content, ...how);
+    return true;
+  } catch (error) {
+    return failedWrite(error, failOpen);
+  }
+}

@@ -1,0 +1,13 @@
+import { fs } from "./builtins.js";
+
+export const ADDON_FILE = "codex-pair-state.node";
+
+/** The platform packages whose addon may fit this machine, the likeliest first. */
+export function platformNames() {
+  const name = `${process.platform}-${process.arch}`;
+  if (process.platform === "win32") return [`${name}-msvc`];
+  if (process.platform !== "linux") return [name];
+  // A glibc system may have musl installed too, so this only decides the order.
+  const musl = fs.existsSync(`/lib/ld-musl-${process.arch === "arm64" ? "aarch64" : "x86_64"}.so.1`);
+  return musl ? [`${name}-musl`, `${name}-gnu`] : [`${name}-gnu`, `${name}-musl`];
+}

@@ -1,0 +1,68 @@
+// Calls of one thread that want the same lock queue here, in order, so that only the first polls the disk.
+// The queue grants nothing: every call still takes the lock itself.
+
+import { threadState } from "./thread.js";
+
+/** @typedef {{ shared: boolean, admit?: () => void }} Member */
+/** @typedef {{ members: Set<Member>, writers: number }} Queue */
+
+/**
+ * @typedef {object} Turn
+ * @property {Promise<void> | undefined} ready There only if an earlier call conflicts with this one.
+ * @property {() => void} leave
+ */
+
+/**
+ * @param {string} key
+ * @param {boolean} shared
+ * @returns {Turn}
+ */
+export function enqueue(key, shared) {
+  const { queues } = threadState();
+  const queue = queues.get(key) ?? { members: new Set(), writers: 0 };
+  queues.set(key, queue);
+  /** @type {Member} */
+  const member = { shared };
+  const behind = (shared ? queue.writers : queue.members.size) > 0;
+  queue.members.add(member);
+  if (!shared) queue.writers++;
+  return {
+    ready: behind ? new Promise((resolve) => (member.admit = resolve)) : undefined,
+    leave() {
+      queue.members.delete(member);
+      if (!shared) queue.writers--;
+      if (queue.members.size === 0) queues.delete(key);
+      else admitNext(queue, !shared);
+    },
+  };
+}
+
+/**
+ * Admits a writer at the head of the queue, or, once a writer has left, the readers there.
+ * @param {Queue} queue
+ * @param {boolean} writerLeft
+ */
+function admitNext({ members }, writerLeft) {
+  let first = true;
+  for (const member of members) {
+    if (first || member.shared) member.admit?.();
+    if (!member.shared || !writerLeft) return;
+    first = false;
+  }
+}
+
+/**
+ * Runs `step` after every earlier one with the same key.
+ * @template T
+ * @param {string} key
+ * @param {() => Promise<T>} step
+ */
+export async function inTurn(key, step) {
+  const turn = enqueue(key, false);
+  try {
+    if (turn.ready) await turn.ready;
+    return await step();
+  } finally {
+    turn.leave();
+  }
+}

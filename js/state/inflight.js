@@ -1,0 +1,60 @@
+import { checkData, checkPath } from "../internal/arguments.js";
+import { quietly } from "../internal/report.js";
+import { call, folder } from "./core.js";
+import { inflightLockPath } from "./paths.js";
+
+/**
+ * @typedef {object} InflightAttempt
+ * @property {boolean} acquired
+ * @property {string} lockPath
+ * @property {true} [recoveredStale] The last holder was dead, or its time was up.
+ * @property {"in-flight" | "race" | "error"} [reason] Why it was not acquired.
+ */
+
+/**
+ * @typedef {object} InflightLock
+ * @property {string} lockPath
+ * @property {string | null} file
+ * @property {number | null} pid
+ * @property {number} ageMs
+ * @property {number | null} ttlMs
+ * @property {"alive" | "dead" | "unknown"} holder
+ */
+
+/**
+ * Takes the lock on reviewing one file, or says at once why not.
+ * @param {string} markerDir
+ * @param {string} filePath
+ * @param {number} ttlMs A lock older than this is taken over, even from a live holder.
+ * @returns {InflightAttempt}
+ */
+export function tryAcquireInflightLock(markerDir, filePath, ttlMs) {
+  const lockPath = inflightLockPath(markerDir, filePath);
+  const dir = quietly(() => folder(markerDir));
+  if (dir === undefined) return { acquired: false, lockPath, reason: "error" };
+  const [file, shown] = [checkData("filePath", filePath), JSON.stringify(String(filePath))];
+  const { acquired, ...rest } = call("tryAcquireInflightLock", dir, file, shown, Number(ttlMs));
+  return { acquired, lockPath, ...rest };
+}
+
+/**
+ * Frees a lock, if this thread still holds it.
+ * @param {string | null} [lockPath]
+ */
+export function releaseInflightLock(lockPath) {
+  const path = lockPath && quietly(() => checkPath("lockPath", lockPath));
+  if (path) call("releaseInflightLock", path);
+}
+
+/**
+ * @param {string} markerDir
+ * @returns {InflightLock[]}
+ */
+export const listInflight = (markerDir) => call("listInflight", folder(markerDir));
+
+/**
+ * Removes the locks of dead holders, so that a stop gate does not wait for a killed review.
+ * @param {string} markerDir
+ * @returns {number} How many.
+ */
+export const sweepInflight = (markerDir) => call("sweepInflight", folder(markerDir));

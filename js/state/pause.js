@@ -1,0 +1,79 @@
+import { call, callQuietly, folder } from "./core.js";
+import { clampReason } from "./functions.js";
+import { readPluginVersion } from "./plugin.js";
+
+/**
+ * @typedef {object} AutoPause
+ * @property {number} [v]
+ * @property {"quota" | "failures"} kind
+ * @property {string} reason
+ * @property {string} [resetHint]
+ * @property {string} [pluginVersion]
+ * @property {string} [at]
+ * @property {undefined} [manual]
+ */
+
+/**
+ * `unreadable` is the error code of a sentinel that is there but cannot be read.
+ * @typedef {{ manual: true, unreadable?: string, kind?: undefined }} ManualPause
+ */
+
+/** @typedef {AutoPause | ManualPause} PauseInfo */
+
+/**
+ * @param {string} markerDir
+ * @returns {boolean}
+ */
+export const isPaused = (markerDir) => callQuietly(false, "isPaused", markerDir);
+
+/**
+ * @param {string} markerDir
+ * @returns {PauseInfo | null}
+ */
+export const readPauseInfo = (markerDir) => callQuietly(null, "readPauseInfo", markerDir);
+
+/**
+ * Pauses, unless there is a pause already. Of several callers exactly one gets `true`.
+ * @param {string} markerDir
+ * @param {{ kind: "quota" | "failures", reason: unknown, resetHint?: string | null }} cause
+ * @returns {boolean}
+ */
+export function writeAutoPause(markerDir, { kind, reason, resetHint }) {
+  const fields = [
+    kind,
+    clampReason(String(reason)),
+    resetHint || undefined,
+    readPluginVersion() || undefined,
+  ];
+  return callQuietly(false, "writeAutoPause", markerDir, ...fields.map((field) => JSON.stringify(field)));
+}
+
+/**
+ * Ends an automatic pause and clears the failure count. A manual pause stays.
+ * @param {string} markerDir
+ * @param {{ kind?: string, at?: string } | null} [expected] The pause that the caller judged. Any other stays.
+ * @returns {boolean}
+ */
+export function clearAutoPause(markerDir, expected) {
+  // `===` never holds between a stored value and an object, which `toJSON` could turn into a string.
+  const scalar = (/** @type {unknown} */ value) =>
+    Object(value) === value || typeof value === "bigint" ? {} : value;
+  const judged = expected &&
+    typeof expected === "object" && { kind: scalar(expected.kind), at: scalar(expected.at) };
+  return callQuietly(false, "clearAutoPause", markerDir, judged ? JSON.stringify(judged) : null);
+}
+
+/**
+ * Pauses until someone resumes. It replaces an automatic pause, and throws if it cannot.
+ * @param {string} markerDir
+ */
+export function pauseManually(markerDir) {
+  call("pauseManually", folder(markerDir));
+}
+
+/**
+ * Ends any pause, clears the failure count and frees the locks of dead holders. It throws if it cannot.
+ * @param {string} markerDir
+ * @returns {boolean} Whether there was a pause.
+ */
+export const resume = (markerDir) => call("resume", folder(markerDir));

@@ -1,0 +1,31 @@
+// `npm run build`: the addon, the WASM modules, the bundles and their types.
+
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { bundle } from "./lib/bundle.js";
+import { ROOT, runTool } from "./lib/run.js";
+import { buildAddon, buildWasm, GLUE_DIR } from "./lib/rust.js";
+import { unlessFresh } from "./lib/stamp.js";
+import { ensureDependencies, ensureRust } from "./lib/toolchain.js";
+
+const DIST = join(ROOT, "dist");
+const WASM_MODULES = ["state", "primitives"];
+
+ensureRust();
+ensureDependencies();
+await buildAddon();
+for (const name of WASM_MODULES) await buildWasm(name, DIST);
+
+const entries = readdirSync(join(ROOT, "js")).filter((name) => name.endsWith(".js"));
+const bundles = entries.map((name) => `dist/${name.replace(/\.js$/, ".mjs")}`);
+const glue = WASM_MODULES.map((name) => join(GLUE_DIR, `${name}.js`));
+await unlessFresh("bundles", ["js", "package.json", "scripts/lib/bundle.js", ...glue, ...bundles], () =>
+  bundle(
+    entries.map((name) => `js/${name}`),
+    DIST,
+  ),
+);
+await unlessFresh("types", ["js", "tsconfig.json", "tsconfig.build.json", "dist/types"], () => {
+  rmSync(join(DIST, "types"), { recursive: true, force: true });
+  runTool("typescript/bin/tsc", ["--project", "tsconfig.build.json"]);
+});

@@ -9,7 +9,7 @@ import { unlessFresh } from "./lib/stamp.js";
 import { ensureDependencies, ensureRust } from "./lib/toolchain.js";
 
 const DIST = join(ROOT, "dist");
-const WASM_MODULES = ["state", "primitives"];
+const WASM_MODULES = ["state", "primitives", "hooks", "cli"];
 
 ensureRust();
 ensureDependencies();

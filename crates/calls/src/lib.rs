@@ -4,6 +4,10 @@
 //! `{"value":…}` or `{"error":{"code":…,"message":…}}`, with `"notes"` if errors were hidden on the way.
 
 mod args;
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "hooks")]
+mod hooks;
 #[cfg(feature = "primitives")]
 mod primitives;
 #[cfg(feature = "state")]
@@ -48,6 +52,10 @@ pub fn start(name: String, io: Io, args: Args) -> Job {
             state::find,
             #[cfg(feature = "primitives")]
             primitives::find,
+            #[cfg(feature = "hooks")]
+            hooks::find,
+            #[cfg(feature = "cli")]
+            cli::find,
             find as for<'a> fn(&str, &'a Io, &'a Args) -> Option<Body<'a>>,
         ];
         let body = parts.iter().find_map(|find| find(&name, &io, &args));

@@ -1,0 +1,1 @@
+//! The hook helpers of `codex-pair-state/hooks`.

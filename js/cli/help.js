@@ -1,0 +1,77 @@
+// `--help`, and the suggestion for a mistyped name.
+
+import { paint, print } from "./terminal.js";
+
+/** @import { Command, Option } from "./command.js" */
+
+/** @param {string} words */
+const invocation = (words) => `codex-pair-state ${words}`;
+
+/** @type {(title: string, lines: string[]) => void} */
+function section(title, lines) {
+  print();
+  print(paint("bold", title));
+  for (const line of lines) print(`  ${line}`);
+}
+
+/** @param {Record<string, Option>} options */
+const optionLines = (options) =>
+  Object.entries(options).map(([name, { short, value = "", help }]) => {
+    const spelling = `${short ? `-${short},` : "   "} --${name} ${value}`;
+    return `${spelling.padEnd(19)} ${help}`;
+  });
+
+/** @type {(commands: Record<string, Command>, options: Record<string, Option>) => void} */
+export function printOverview(commands, options) {
+  print("Inspect and mend the state that the codex-pair plugin keeps in .codex-pair/.");
+  section("Usage", [invocation("COMMAND [OPTIONS]")]);
+  section(
+    "Commands",
+    Object.entries(commands).map(([name, { summary }]) => `${name.padEnd(10)} ${summary}`),
+  );
+  section("Options", optionLines(options));
+  section("Examples", ["status", "doctor --fix", "log --since 2h", "log --help"].map(invocation));
+  section("Exit status", ["0 success, 1 a failure or a finding of doctor, 2 wrong usage"]);
+}
+
+/** @type {(command: Command, options: Record<string, Option>) => void} */
+export function printHelp({ summary, details, usage, examples }, options) {
+  print(`${summary}.`);
+  for (const line of details.split("\n")) print(line);
+  section("Usage", usage.map(invocation));
+  section("Options", optionLines(options));
+  section("Examples", examples.map(invocation));
+}
+
+/**
+ * A question that offers the name most like `typed`, or nothing if none is close.
+ * @param {string} typed
+ * @param {string[]} names
+ */
+export function suggestion(typed, names) {
+  const word = typed.toLowerCase().slice(0, 40);
+  const [best] = names
+    .map((name) => ({ name, edits: word.length > 2 && name.startsWith(word) ? 0 : distance(word, name) }))
+    .filter(({ name, edits }) => edits <= (name.length > 3 ? 2 : 1) || isAnagram(word, name))
+    .sort((a, b) => a.edits - b.edits);
+  return best ? ` Did you mean ${best.name}?` : "";
+}
+
+/** @type {(a: string, b: string) => boolean} */
+const isAnagram = (a, b) => [...a].sort().join("") === [...b].sort().join("");
+
+/**
+ * Levenshtein's distance.
+ * @type {(a: string, b: string) => number}
+ */
+function distance(a, b) {
+  let above = [...Array(b.length + 1).keys()];
+  for (let i = 0; i < a.length; i++) {
+    const row = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      row.push(Math.min(row[j] + 1, above[j + 1] + 1, above[j] + Number(a[i] !== b[j])));
+    }
+    above = row;
+  }
+  return above[b.length];
+}

@@ -1,0 +1,49 @@
+// All output passes through here, so no text from a file can reach the terminal as an escape sequence.
+
+import { printable } from "../internal/report.js";
+
+const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
+
+/** @typedef {keyof typeof COLOURS} Colour */
+/** @typedef {string | { text: string, colour?: Colour }} Span */
+
+const coloured = () => process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+
+/** @type {(colour: Colour | undefined, text: string) => Span} */
+export const paint = (colour, text) => ({ text, colour });
+
+/**
+ * One line on stdout.
+ * @param {Span[]} spans
+ */
+export function print(...spans) {
+  const texts = spans.map((span) => {
+    if (typeof span === "string") return printable(span);
+    const text = printable(span.text);
+    return span.colour && coloured() ? `\x1b[${COLOURS[span.colour]}m${text}\x1b[0m` : text;
+  });
+  process.stdout.write(`${texts.join("").trimEnd()}\n`);
+}
+
+/**
+ * JSON on stdout. What `printable` spells out are JSON's own escapes, so the value stays the same.
+ * @param {unknown} value
+ * @param {number} [indent]
+ */
+export function printJson(value, indent = 2) {
+  for (const line of JSON.stringify(value, null, indent).split("\n")) print(line);
+}
+
+/**
+ * A message on stderr.
+ * @param {string[]} lines
+ */
+export function say(...lines) {
+  process.stderr.write(lines.map((line) => `${printable(line)}\n`).join(""));
+}
+
+/** How wide a line may be. Output to a file or a pipe is not cut, unless `COLUMNS` asks for it. */
+export function columns() {
+  const asked = Number(process.env.COLUMNS);
+  return asked > 0 ? asked : process.stdout.columns || Infinity;
+}

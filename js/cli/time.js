@@ -1,0 +1,62 @@
+// Times and durations, to and from the way people write them.
+
+import { plural } from "./text.js";
+
+/** @type {Record<string, number>} */
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+/**
+ * A stored date in epoch milliseconds, or NaN.
+ * @param {unknown} value
+ */
+export const timeOf = (value) =>
+  typeof value === "string" || typeof value === "number" ? new Date(value).getTime() : Number.NaN;
+
+/**
+ * A length of time, roughly: "3 hours".
+ * @param {number} ms
+ */
+export function span(ms) {
+  if (ms >= 2 * UNIT_MS.d) return plural(Math.round(ms / UNIT_MS.d), "day");
+  if (ms >= 2 * UNIT_MS.h) return plural(Math.round(ms / UNIT_MS.h), "hour");
+  if (ms >= UNIT_MS.m) return plural(Math.round(ms / UNIT_MS.m), "minute");
+  return plural(Math.round(ms / UNIT_MS.s), "second");
+}
+
+/**
+ * "3 hours ago", or "in 3 hours".
+ * @param {number} time
+ */
+export function relativeTime(time) {
+  const ahead = time - Date.now();
+  if (!Number.isFinite(ahead)) return "at an unknown time";
+  if (Math.abs(ahead) < 5000) return ahead > 0 ? "in a moment" : "just now";
+  return ahead > 0 ? `in ${span(ahead)}` : `${span(-ahead)} ago`;
+}
+
+/**
+ * "2026-03-01 14:05:09" in the local time zone, or nothing for NaN.
+ * @param {number} time
+ */
+export function localTime(time) {
+  const shifted = new Date(time - new Date(time).getTimezoneOffset() * UNIT_MS.m);
+  return shifted.toJSON()?.slice(0, -5).replace("T", " ") ?? "";
+}
+
+/**
+ * How long a review took: "85ms" or "12.3s".
+ * @param {unknown} ms
+ */
+export const duration = (ms) =>
+  typeof ms !== "number" ? "" : ms < 1000 ? `${Math.round(ms)}ms` : `${(ms / 1000).toFixed(1)}s`;
+
+/**
+ * The time that "2h" (ago) or an ISO date stands for, or NaN. A date without a zone is local, as in the table.
+ * @param {string} text
+ */
+export function parseSince(text) {
+  const [, count, unit] = /^(\d+(?:\.\d+)?)([smhdw])$/.exec(text) ?? [];
+  if (unit) return Math.max(0, Date.now() - Number(count) * UNIT_MS[unit]);
+  const [date, rest] = /^\d{4}-\d\d-\d\d(.*)/.exec(text) ?? [];
+  return date ? Date.parse(rest ? date : `${date}T00:00`) : Number.NaN;
+}

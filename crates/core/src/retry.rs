@@ -23,12 +23,9 @@ impl Backoff {
 
     /// The wait after failure number `failed` (from 0), or `None` when it is time to give up.
     pub fn delay_ms(&self, failed: u32, remaining_ms: f64, random: u32) -> Option<f64> {
-        if failed >= self.retries || remaining_ms <= 0.0 {
-            return None;
-        }
         let mean = (self.base_ms * (1u64 << failed.min(62)) as f64).min(self.max_ms);
         let jitter = 0.5 + f64::from(random) / f64::from(u32::MAX);
-        Some((mean * jitter).min(remaining_ms))
+        Some(mean * jitter).filter(|&delay| failed < self.retries && delay < remaining_ms)
     }
 }
 
@@ -53,7 +50,7 @@ mod tests {
         let shortest = |failed| backoff.delay_ms(failed, f64::INFINITY, 0);
         assert_eq!([0, 1, 2, 3, 99].map(shortest), [5.0, 10.0, 20.0, 25.0, 25.0].map(Some));
         assert_eq!(backoff.delay_ms(0, f64::INFINITY, u32::MAX), Some(15.0));
-        assert_eq!(backoff.delay_ms(0, 2.0, 0), Some(2.0));
+        assert_eq!((backoff.delay_ms(0, 5.1, 0), backoff.delay_ms(0, 5.0, 0)), (Some(5.0), None));
         assert_eq!((backoff.delay_ms(0, 0.0, 0), shortest(100)), (None, None));
     }
 }

@@ -1,0 +1,131 @@
+// Sweeps, payloads and diagnostics.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { recordDiagnostic, stagePayload, sweepDir, sweepDirSync } from "codex-pair-state/fs";
+import { age, filesIn, posixOnly, read, tempDir, times, write } from "../support/files.js";
+
+const MINUTE = 60_000;
+
+/** A folder whose file `n` is `n` and a half minutes old. */
+function folderOf(count) {
+  const dir = tempDir();
+  for (const n of times(count)) age(write(join(dir, `${100 + n}.log`), ""), (n + 0.5) * MINUTE);
+  return dir;
+}
+const newest = (count) => times(count).map((n) => `${100 + n}.log`);
+
+test("a sweep removes by age and by count, oldest first, and only the files that it is told to", async () => {
+  const dir = folderOf(10);
+  age(write(join(dir, "keep.txt"), ""), 1e9);
+  age(dirname(write(join(dir, "sub.log", "inner.log"), "")), 1e9);
+  const suffixes = [".log"];
+  assert.deepEqual(await sweepDir(dir, { maxAgeMs: 8 * MINUTE, suffixes }), {
+    sampled: true,
+    scanned: 10,
+    removed: 2,
+  });
+  assert.deepEqual(sweepDirSync(dir, { maxFiles: 3, maxRemovals: 4, suffixes }), {
+    sampled: true,
+    scanned: 8,
+    removed: 4,
+  });
+  assert.deepEqual(sweepDirSync(dir, { maxFiles: 0, probability: 0 }), {
+    sampled: false,
+    scanned: 0,
+    removed: 0,
+  });
+  assert.deepEqual(filesIn(dir), [...newest(4), "keep.txt", "sub.log/inner.log"]);
+  assert.deepEqual(await sweepDir(join(dir, "none")), { sampled: true, scanned: 0, removed: 0 });
+  assert.throws(() => sweepDirSync(dir, { suffixes: ".log" }), { name: "TypeError", message: /^suffixes/ });
+});
+
+test("bounded sweeps reach every file in one round", () => {
+  const dir = folderOf(50);
+  for (const _ of times(5))
+    assert.equal(sweepDirSync(dir, { maxAgeMs: 45 * MINUTE, maxEntries: 10 }).scanned, 10);
+  assert.deepEqual(filesIn(dir), newest(45));
+});
+
+test("bounded sweeps come down to maxFiles, and not below", () => {
+  for (const maxEntries of [4, 12]) {
+    const dir = folderOf(40);
+    for (const _ of times(40)) sweepDirSync(dir, { maxFiles: 8, maxEntries });
+    assert.equal(filesIn(dir).length, 8);
+    if (maxEntries > 8) assert.deepEqual(filesIn(dir), newest(8));
+  }
+});
+
+test("a payload is inline up to the limit in bytes, and else a file that can be probed", async () => {
+  const dir = join(tempDir(), "payloads");
+  const small = await stagePayload("é".repeat(8192), { dir });
+  assert.deepEqual(
+    [small.mode, small.path, small.bytes, await small.probe(), fs.existsSync(dir)],
+    ["inline", null, 16_384, null, false],
+  );
+  const large = await stagePayload("é".repeat(8193), { dir });
+  assert.deepEqual([large.mode, read(large.path), await large.probe()], ["file", large.text, null]);
+  fs.truncateSync(large.path, 5);
+  assert.equal(await large.probe(), "partial");
+  await Promise.all([large.cleanup(), large.cleanup()]);
+  assert.deepEqual([await large.probe(), filesIn(dir)], ["missing", []]);
+});
+
+test("a payload is private", posixOnly, async () => {
+  const { path, cleanup } = await stagePayload("secret", { inlineMaxBytes: 0 });
+  assert.deepEqual(
+    [path, dirname(path)].map((each) => fs.statSync(each).mode & 0o077),
+    [0, 0],
+  );
+  await cleanup();
+});
+
+test("now and then old payloads and diagnostics go, and nobody else's files", async () => {
+  const dir = tempDir();
+  const stage = () => stagePayload("x", { dir, inlineMaxBytes: 0 });
+  const old = [
+    age((await stage()).path, 61 * MINUTE),
+    age(write(join(dir, "old.jsonl"), ""), 8 * 1440 * MINUTE),
+  ];
+  const theirs = age(write(join(dir, "settings.json"), ""), 1e10);
+  for (let tries = 0; old.some(fs.existsSync); tries++) {
+    assert.ok(tries < 1000);
+    await Promise.all([stage(), recordDiagnostic(dir, "s", {})]);
+  }
+  assert.ok(fs.existsSync(theirs));
+});
+
+test("a session id never becomes a path", async () => {
+  const dir = tempDir();
+  for (const id of ["../../x", "a\\b:c\0", undefined, "é".repeat(300)])
+    await recordDiagnostic(join(dir, "d"), id, {});
+  assert.deepEqual(filesIn(dir), [
+    "d/.._.._x.jsonl",
+    `d/${"_".repeat(96)}.jsonl`,
+    "d/a_b_c_.jsonl",
+    "d/unknown.jsonl",
+  ]);
+});
+
+test("diagnostics stay under their cap, spell out errors, and never throw", async () => {
+  const dir = tempDir();
+  const entries = () =>
+    read(join(dir, "s.jsonl"))
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+  await recordDiagnostic(dir, "s", { error: new Error("why") });
+  assert.equal(entries()[0].error.message, "why");
+  await Promise.all(
+    [...times(50), '"'.repeat(5000)].map((n) => recordDiagnostic(dir, "s", { n }, { maxBytes: 300 })),
+  );
+  assert.ok(read(join(dir, "s.jsonl")).length <= 300);
+  assert.deepEqual([entries().at(-2), entries().at(-1).truncatedBytes], [{ n: 49 }, 10_008]);
+  await Promise.all([
+    recordDiagnostic(null, "s", {}),
+    recordDiagnostic(dir, "s", 1n),
+    recordDiagnostic(join(dir, "s.jsonl"), "s", {}),
+  ]);
+});

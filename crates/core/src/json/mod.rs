@@ -8,6 +8,6 @@ mod read;
 mod write;
 
 pub use layout::pretty;
-pub(crate) use read::syntax_error;
-pub use read::{Json, MAX_DEPTH, Members};
+
+pub use read::{Json, MAX_DEPTH, Members, syntax_error};
 pub use write::{Object, Raw, ToJson};

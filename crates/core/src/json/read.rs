@@ -151,7 +151,8 @@ impl<'a> Members<'a> {
     }
 }
 
-pub(crate) fn syntax_error(cause: &str, text: &str, offset: usize) -> Error {
+/// `EBADJSON`, with the line and column of byte `offset` of `text`.
+pub fn syntax_error(cause: &str, text: &str, offset: usize) -> Error {
     let before = crate::text::head(text, offset);
     let line = before.bytes().filter(|&byte| byte == b'\n').count() as u64 + 1;
     let column = before.chars().rev().take_while(|&c| c != '\n').count() as u64 + 1;

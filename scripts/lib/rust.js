@@ -1,6 +1,7 @@
 // Builds the addon and the WASM modules.
 
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { ADDON_FILE, platformNames } from "../../js/internal/platform.js";
 import { ROOT, run } from "./run.js";
@@ -14,24 +15,45 @@ const CARGO_BUILD = ["build", "--locked", "--target-dir", TARGET_DIR];
 /** Where a WASM module's JavaScript glue lies, for the bundler. */
 export const GLUE_DIR = join(TARGET_DIR, "glue");
 
+/** @param {string} platform */
+export const addonPath = (platform) => join(ROOT, "npm", platform, ADDON_FILE);
+
 export async function buildAddon() {
-  const addon = join(ROOT, "npm", hostPlatform(), ADDON_FILE);
-  await unlessFresh("addon", [...SOURCES, addon], () => {
-    // A shared library cannot link musl statically, which is Rust's default there.
-    const env = addon.includes("-musl") ? { RUSTFLAGS: "-C target-feature=-crt-static" } : {};
-    run("cargo", [...CARGO_BUILD, "--release", "--package", "codex-pair-node"], env);
-    const library =
-      process.platform === "win32"
-        ? "codex_pair_node.dll"
-        : `libcodex_pair_node.${process.platform === "darwin" ? "dylib" : "so"}`;
-    mkdirSync(dirname(addon), { recursive: true });
-    // Overwriting a library in place would crash the processes that have it loaded.
-    rmSync(addon, { force: true });
-    copyFileSync(join(TARGET_DIR, "release", library), addon);
-  });
+  const platform = hostPlatform();
+  await unlessFresh("addon", [...SOURCES, addonPath(platform)], () => compileAddon(platform));
 }
 
-function hostPlatform() {
+/**
+ * @param {string} platform
+ * @param {{ subcommand?: string, target?: string }} [how] A target may end in a version of glibc.
+ */
+export function compileAddon(platform, { subcommand = "build", target } = {}) {
+  // A shared library cannot link musl statically, and Windows may lack the C runtime's DLL.
+  const runtime = { musl: ["-Ctarget-feature=-crt-static"], msvc: ["-Ctarget-feature=+crt-static"] };
+  const [os, , abi] = platform.split("-");
+  const flags = rustFlags(abi === "musl" || abi === "msvc" ? runtime[abi] : []);
+  const selection = ["--release", "--package", "codex-pair-node", ...(target ? ["--target", target] : [])];
+  run("cargo", [subcommand, ...CARGO_BUILD.slice(1), ...flags, ...selection]);
+  const library =
+    os === "win32" ? "codex_pair_node.dll" : `libcodex_pair_node.${os === "darwin" ? "dylib" : "so"}`;
+  const addon = addonPath(platform);
+  mkdirSync(dirname(addon), { recursive: true });
+  // Overwriting a library in place would crash the processes that have it loaded.
+  rmSync(addon, { force: true });
+  copyFileSync(join(TARGET_DIR, target?.split(".")[0] ?? "", "release", library), addon);
+}
+
+/**
+ * Cargo's arguments to add `flags` to those of `.cargo`, and keep this machine's paths out of panic messages.
+ * @param {string[]} flags
+ */
+function rustFlags(flags = []) {
+  const crates = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src");
+  const remapped = [`${homedir()}=~`, `${crates}=deps`].map((pair) => `--remap-path-prefix=${pair}`);
+  return ["--config", `target.'cfg(all())'.rustflags=${JSON.stringify([...remapped, ...flags])}`];
+}
+
+export function hostPlatform() {
   const platforms = platformNames();
   const { header } = /** @type {{ header: { glibcVersionRuntime?: string } }} */ (process.report.getReport());
   return (
@@ -49,7 +71,11 @@ export async function buildWasm(name, outDir) {
   await unlessFresh(`${name}.wasm`, [...SOURCES, wasm, glue], () => {
     const { cargo, env } = wasmToolchain();
     const selection = ["--package", "codex-pair-wasm", "--features", name];
-    run(cargo, [...CARGO_BUILD, "--profile", "wasm", "--target", WASM_TARGET, ...selection], env);
+    run(
+      cargo,
+      [...CARGO_BUILD, ...rustFlags(), "--profile", "wasm", "--target", WASM_TARGET, ...selection],
+      env,
+    );
     const built = join(TARGET_DIR, WASM_TARGET, "wasm", "codex_pair_wasm.wasm");
     run("cargo", [
       "run",

@@ -120,9 +120,8 @@ impl State {
             Op::TryLock { file, shared } => {
                 try_lock(self.open(file), shared).map(|got| Reply::Count(got.into()))
             }
-            Op::FileStat { file } => self.file(file).metadata().map(stat),
-            Op::Stat { path, follow: true } => fs::metadata(path).map(stat),
-            Op::Stat { path, follow: false } => fs::symlink_metadata(path).map(stat),
+            Op::FileStat { file } => os::file_stat(self.file(file)).map(stat),
+            Op::Stat { path, follow } => os::stat(path, follow).map(stat),
             Op::List { path } => list(path).map(Reply::Entries),
             Op::ReadLink { path } => {
                 fs::read_link(path).map(|to| Reply::Bytes(to.into_os_string().into_encoded_bytes()))
@@ -198,8 +197,8 @@ fn kind_of(file_type: FileType) -> Kind {
     }
 }
 
-fn stat(metadata: Metadata) -> Reply {
-    let (inode, mode, uid, gid) = os::identity(&metadata);
+fn stat((metadata, inode): (Metadata, u64)) -> Reply {
+    let (mode, uid, gid) = os::ownership(&metadata);
     let modified_ms = metadata.modified().map_or(0.0, epoch_ms);
     Reply::Stat(Stat {
         kind: kind_of(metadata.file_type()),

@@ -1,6 +1,6 @@
 //! What the native host does differently on Linux and macOS.
 
-use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 
@@ -43,9 +43,22 @@ pub fn probe(pid: u32) -> io::Result<()> {
     Ok(test_kill_process(Pid::from_raw(pid as i32).ok_or(Errno::SRCH)?)?)
 }
 
-/// Inode, mode, owner and group.
-pub fn identity(metadata: &Metadata) -> (u64, u32, u32, u32) {
-    (metadata.ino(), metadata.mode() & 0o7777, metadata.uid(), metadata.gid())
+pub fn stat(path: &str, follow: bool) -> io::Result<(Metadata, u64)> {
+    if follow { fs::metadata(path) } else { fs::symlink_metadata(path) }.map(with_inode)
+}
+
+pub fn file_stat(file: &File) -> io::Result<(Metadata, u64)> {
+    file.metadata().map(with_inode)
+}
+
+fn with_inode(metadata: Metadata) -> (Metadata, u64) {
+    let inode = metadata.ino();
+    (metadata, inode)
+}
+
+/// Mode, owner and group.
+pub fn ownership(metadata: &Metadata) -> (u32, u32, u32) {
+    (metadata.mode() & 0o7777, metadata.uid(), metadata.gid())
 }
 
 pub fn code_of(errno: i32) -> Code {

@@ -2,14 +2,15 @@
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
-use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 
 use codex_pair_core::Code;
 use codex_pair_core::host::Access;
 use windows_sys::Win32::Foundation::{self as win, GENERIC_WRITE, INVALID_HANDLE_VALUE, WAIT_TIMEOUT};
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, ReOpenFile,
+    BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_DELETE,
+    FILE_SHARE_READ, FILE_SHARE_WRITE, GetFileInformationByHandle, ReOpenFile,
 };
 use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject};
 
@@ -78,10 +79,26 @@ pub fn probe(pid: u32) -> io::Result<()> {
     if running { Ok(()) } else { Err(failure(NO_PROCESS)) }
 }
 
-/// Inode, mode, owner and group. Stable Rust tells no file index, so two times stand for it.
-pub fn identity(metadata: &Metadata) -> (u64, u32, u32, u32) {
-    let inode = metadata.creation_time() ^ metadata.last_write_time().rotate_left(32);
-    (inode, if metadata.permissions().readonly() { 0o444 } else { 0o666 }, 0, 0)
+/// Only a handle tells a file's index. One that asks for no access is in nobody's way.
+pub fn stat(path: &str, follow: bool) -> io::Result<(Metadata, u64)> {
+    let flags = FILE_FLAG_BACKUP_SEMANTICS | if follow { 0 } else { FILE_FLAG_OPEN_REPARSE_POINT };
+    file_stat(&File::options().access_mode(0).custom_flags(flags).open(path)?)
+}
+
+/// The file's index stands for its inode. Stable Rust does not tell it.
+#[allow(unsafe_code)]
+pub fn file_stat(file: &File) -> io::Result<(Metadata, u64)> {
+    let mut info = BY_HANDLE_FILE_INFORMATION::default();
+    // SAFETY: `file` is open for the whole call, and `info` is the structure that it fills.
+    if unsafe { GetFileInformationByHandle(file.as_raw_handle(), &raw mut info) } == 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok((file.metadata()?, u64::from(info.nFileIndexHigh) << 32 | u64::from(info.nFileIndexLow)))
+}
+
+/// Mode, owner and group.
+pub fn ownership(metadata: &Metadata) -> (u32, u32, u32) {
+    (if metadata.permissions().readonly() { 0o444 } else { 0o666 }, 0, 0)
 }
 
 pub fn code_of(error: i32) -> Code {

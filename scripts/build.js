@@ -7,6 +7,7 @@ import { ROOT, runTool } from "./lib/run.js";
 import { buildAddon, buildWasm, GLUE_DIR } from "./lib/rust.js";
 import { unlessFresh } from "./lib/stamp.js";
 import { ensureDependencies, ensureRust } from "./lib/toolchain.js";
+import { pruneTypes } from "./lib/types.js";
 
 const DIST = join(ROOT, "dist");
 const WASM_MODULES = ["state", "primitives", "hooks", "cli"];
@@ -25,7 +26,8 @@ await unlessFresh("bundles", ["js", "package.json", "scripts/lib/bundle.js", ...
     DIST,
   ),
 );
-await unlessFresh("types", ["js", "tsconfig.json", "tsconfig.build.json", "dist/types"], () => {
+await unlessFresh("types", ["js", "tsconfig.json", "tsconfig.build.json", "dist/types"], async () => {
   rmSync(join(DIST, "types"), { recursive: true, force: true });
   runTool("typescript/bin/tsc", ["--project", "tsconfig.build.json"]);
+  await pruneTypes(join(DIST, "types"));
 });

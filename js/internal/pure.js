@@ -3,6 +3,9 @@
 import { checkData } from "./arguments.js";
 import { failuresPauseTtl, quotaPauseTtl } from "./variables.js";
 
+// tsc copies these signatures into the entry points' declarations, where only a qualified name resolves.
+/** @import * as self from "./pure.js" */
+
 /** @typedef {string | ArrayBufferView} Data */
 
 /**
@@ -29,7 +32,7 @@ export const pureFunctions = (call) => ({
 
   /**
    * The key under which a review of exactly this input is cached.
-   * @param {{ model: Data, prompt: Data, fileContent: Data, surfaceThreshold: Data }} review
+   * @param {Record<"model" | "prompt" | "fileContent" | "surfaceThreshold", self.Data>} review
    * @returns {string}
    */
   computeCacheKey: ({ model, prompt, fileContent, surfaceThreshold }) =>
@@ -52,8 +55,8 @@ export const pureFunctions = (call) => ({
   /**
    * Whether a pause should end by itself now. A manual one never does.
    * @param {{ manual?: unknown, kind?: unknown, at?: any, pluginVersion?: unknown } | null | undefined} pauseInfo
-   * @param {ResumeOptions} [options]
-   * @returns {ResumeDecision}
+   * @param {self.ResumeOptions} [options]
+   * @returns {self.ResumeDecision}
    */
   resolveAutoResume(pauseInfo, { now, currentVersion, quotaTtlMs, failuresTtlMs } = {}) {
     if (!pauseInfo || pauseInfo.manual) return { resume: false };

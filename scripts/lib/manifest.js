@@ -1,0 +1,20 @@
+// The `package.json` files: the main one, and one for each platform below `npm/`.
+
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./run.js";
+
+/** @param {string} folder */
+export const readManifest = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+
+/**
+ * Writes JSON the way npm does.
+ * @param {string} path
+ * @param {unknown} value
+ */
+export const writeJson = (path, value) => writeFileSync(path, `${JSON.stringify(value, null, 2)}\n`);
+
+/** The platforms that have a package. A build on any other machine makes a folder without one. */
+export const PLATFORMS = readdirSync(join(ROOT, "npm"))
+  .filter((name) => existsSync(join(ROOT, "npm", name, "package.json")))
+  .sort();

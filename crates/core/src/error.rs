@@ -107,7 +107,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn on_line(mut self, line: u64, column: u64) -> Self {
+    /// Adds the line and column of a syntax error.
+    pub fn on_line(mut self, line: u64, column: u64) -> Self {
         self.0.position = Some((line, column));
         self
     }

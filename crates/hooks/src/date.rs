@@ -1,0 +1,86 @@
+//! Reads ISO 8601 as the Python hooks do. `Date.parse` would not agree with them: it takes a time
+//! without a zone for local time, guesses at `01/02/2026`, and knows no basic format.
+
+/// The epoch milliseconds of a date with an optional time. Without a zone it is UTC.
+pub(crate) fn parse_iso(text: &str) -> Option<f64> {
+    let mut text = Cursor(text);
+    let midnight = f64::from(text.day()?) * 86_400_000.0;
+    let mut after_date = text.0.chars();
+    if after_date.next().is_none() {
+        return Some(midnight);
+    }
+    text.0 = after_date.as_str();
+    let (time, offset) = (text.clock()?, text.zone()?);
+    text.0.is_empty().then_some(midnight + time - offset)
+}
+
+/// Days from the epoch to the first of a month, which may be the thirteenth.
+fn month_start(year: i32, month: i32) -> i32 {
+    let (year, from_march) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
+    year * 365 + year / 4 - year / 100 + year / 400 + (153 * from_march + 2) / 5 - 719_468
+}
+
+/// The Monday of the week that holds the fourth of January. The epoch was a Thursday.
+fn first_week_start(year: i32) -> i32 {
+    let fourth = month_start(year, 1) + 3;
+    fourth - (fourth + 3).rem_euclid(7)
+}
+
+struct Cursor<'a>(&'a str);
+
+impl Cursor<'_> {
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.0.strip_prefix(prefix).map(|rest| self.0 = rest).is_some()
+    }
+
+    /// A number of exactly `digits` digits after `separator`. Anything else is left unread.
+    fn field(&mut self, separator: &str, digits: usize) -> Option<i32> {
+        let (field, rest) = self.0.strip_prefix(separator)?.split_at_checked(digits)?;
+        let number = field.parse().ok().filter(|_| field.bytes().all(|byte| byte.is_ascii_digit()))?;
+        self.0 = rest;
+        Some(number)
+    }
+
+    /// A calendar date or a week date, in days since the epoch.
+    fn day(&mut self) -> Option<i32> {
+        let year = self.field("", 4).filter(|&year| year > 0)?;
+        let dash = if self.eat("-") { "-" } else { "" };
+        let (days, day) = if let Some(week) = self.field("W", 2) {
+            let weekday = Some(self.field(dash, 1).unwrap_or(1)).filter(|day| (1..=7).contains(day))?;
+            (first_week_start(year)..first_week_start(year + 1), (week - 1) * 7 + weekday)
+        } else {
+            let month = self.field("", 2).filter(|month| (1..=12).contains(month))?;
+            (month_start(year, month)..month_start(year, month + 1), self.field(dash, 2)?)
+        };
+        Some(days.start + day - 1).filter(|day| days.contains(day))
+    }
+
+    /// Hours, and as much as there is of minutes, seconds and their fraction, in milliseconds.
+    fn clock(&mut self) -> Option<f64> {
+        let hours = self.field("", 2)?;
+        let colon = if self.0.starts_with(':') { ":" } else { "" };
+        let [minutes, seconds] = [(); 2].map(|()| self.field(colon, 2).unwrap_or(0));
+        let mut ms = f64::from((hours * 60 + minutes) * 60 + seconds) * 1000.0;
+        if self.eat(".") || self.eat(",") {
+            let mut unit = 100.0;
+            ms += unit * f64::from(self.field("", 1)?);
+            while let Some(digit) = self.field("", 1) {
+                unit /= 10.0;
+                ms += unit * f64::from(digit);
+            }
+        }
+        (hours < 24 && minutes < 60 && seconds < 60).then_some(ms)
+    }
+
+    /// How far the zone is ahead of UTC, in milliseconds.
+    fn zone(&mut self) -> Option<f64> {
+        self.eat(" ");
+        if self.eat("+") {
+            self.clock()
+        } else if self.eat("-") {
+            self.clock().map(|behind| -behind)
+        } else {
+            (self.0.is_empty() || self.eat("Z") || self.eat("z")).then_some(0.0)
+        }
+    }
+}

@@ -1,0 +1,30 @@
+import { checkOptions, checkPath } from "../internal/arguments.js";
+import { fs } from "../internal/builtins.js";
+import { quietly } from "../internal/report.js";
+import { call, checkFinite } from "./core.js";
+
+/** An older record counts as none, so that a crashed build does not hold its phase for ever. */
+export const BUILD_PHASE_STALE_MS = 14_400_000;
+
+/** @typedef {{ phase: string, written_at: string, test_files_staged: string[], [key: string]: unknown }} BuildPhase */
+
+/**
+ * `.claude/memory/build-phase.json` at the top of the git work tree, else in `projectDir`.
+ * @param {string | URL} projectDir
+ * @returns {string}
+ */
+export function buildPhasePath(projectDir) {
+  const project = checkPath("projectDir", projectDir);
+  return call("buildPhasePath", project, quietly(() => fs.realpathSync.native(project)) ?? project);
+}
+
+/**
+ * The phase of the running build. Both are `null` if there is no record or a stale one.
+ * @param {string | URL} projectDir
+ * @param {{ now?: number }} [options] `now` is in epoch milliseconds.
+ * @returns {{ state: BuildPhase | null, error: string | null }}
+ */
+export function readBuildPhase(projectDir, options) {
+  const now = checkFinite("now", checkOptions(options).now ?? Date.now());
+  return call("readBuildPhase", buildPhasePath(projectDir), now - BUILD_PHASE_STALE_MS);
+}

@@ -1,0 +1,52 @@
+// The way to the core for `/hooks`, and the arguments that only these functions take.
+
+import wasm from "wasm:hooks";
+import { checkPath, checkString, wrongArgument } from "../internal/arguments.js";
+import { connect } from "../internal/backend.js";
+import { builtin, nodePath } from "../internal/builtins.js";
+
+export const { call } = connect(wasm);
+
+export const homeDir = () => builtin("node:os").homedir();
+
+/**
+ * A path that is judged by its spelling, so it stays relative. Its separators become `/`.
+ * @param {unknown} path
+ */
+export const spelledPath = (path) =>
+  (path instanceof URL ? checkPath("path", path) : checkString("path", path)).replaceAll(nodePath.sep, "/");
+
+/**
+ * Where a path from the agent's JSON leads, or `undefined` if no file can be there.
+ * @param {unknown} path
+ */
+export const locate = (path) =>
+  (path ?? "") === "" || (typeof path === "string" && path.includes("\0"))
+    ? undefined
+    : checkPath("path", path);
+
+/**
+ * @template T
+ * @param {string} name
+ * @param {T} value
+ */
+export function checkObject(name, value) {
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
+  throw wrongArgument(name, "an object", value);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function checkFinite(name, value) {
+  if (typeof value === "number" && Number.isFinite(value)) return value;
+  throw wrongArgument(name, "a number", value);
+}
+
+/**
+ * An optional second argument. `.map` passes an index in its place, which counts as none.
+ * @template T
+ * @param {T} value
+ */
+export const unlessIndex = (value) => (typeof value === "number" ? undefined : value);

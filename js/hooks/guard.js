@@ -1,0 +1,94 @@
+import { checkFunction, checkPath, checkString, checkSyncResult } from "../internal/arguments.js";
+import { builtin, nodePath } from "../internal/builtins.js";
+import { withLockSync } from "../lock.js";
+import { call, checkObject, unlessIndex } from "./core.js";
+
+/** @typedef {Record<string, any>} GuardState */
+
+/** Python tries the variables in this order, and Node in another. */
+function tempDir() {
+  const { TMPDIR, TEMP, TMP } = process.env;
+  return nodePath.resolve(TMPDIR || TEMP || TMP || builtin("node:os").tmpdir());
+}
+
+/**
+ * @param {string} file
+ * @param {string} name
+ * @param {GuardState} state
+ * @returns {boolean}
+ */
+const write = (file, name, state) =>
+  call("writeGuardState", file, JSON.stringify(checkObject(name, state)), process.geteuid?.());
+
+/**
+ * The CRC-32 of `text` in UTF-8, in decimal. It is zlib's, not that of `cksum(1)`.
+ * @param {string} text
+ * @returns {string}
+ */
+export const cksum = (text) => call("cksum", checkString("text", text));
+
+/**
+ * The folder of all sessions' state, in the temporary folder.
+ * @returns {string}
+ */
+export const guardStateDir = () => call("guardStateDir", tempDir());
+
+/**
+ * The session's id, or without one the `cksum` of `cwd`.
+ * @param {string | null} [sessionId]
+ * @param {string | null} [cwd] By default the current folder.
+ * @returns {string}
+ */
+export const guardStateKey = (sessionId, cwd) =>
+  checkString("sessionId", sessionId ?? "") ||
+  cksum(checkString("cwd", unlessIndex(cwd) ?? "") || process.cwd());
+
+/**
+ * The file of `key`. Whatever the key holds, it is in `guardStateDir()`.
+ * @param {string} key
+ * @returns {string}
+ */
+export const guardStateFile = (key) => call("guardStateFile", tempDir(), checkString("key", key));
+
+/**
+ * The object in the file, or `{}` if it is missing or damaged.
+ * @param {string | URL} path
+ * @returns {GuardState}
+ */
+export const readGuardState = (path) => call("readGuardState", checkPath("path", path));
+
+/**
+ * Replaces the file in one step, and removes the stale `.json` files beside it. `false` if it could not write.
+ * @param {string | URL} path
+ * @param {GuardState} data
+ * @returns {boolean}
+ */
+export const writeGuardState = (path, data) => write(checkPath("path", path), "data", data);
+
+/**
+ * Reads, calls `update` once and writes, under `withLockSync`'s lock on `path`. Where that lock cannot be had it
+ * warns and goes on, because a guard must not stop the agent.
+ * @param {string | URL} path
+ * @param {(state: GuardState) => GuardState | void} update Returns the new state, or mutates the one it gets.
+ * @returns {GuardState} The new state, even if it could not be written.
+ */
+export function updateGuardState(path, update) {
+  const file = checkPath("path", path);
+  checkFunction("update", update);
+  const step = () => {
+    const state = readGuardState(file);
+    const result = checkSyncResult("update", update(state)) ?? state;
+    write(file, "the result of update", result);
+    return result;
+  };
+  // The lock is made in the folder, so a folder that is not safe to write gets none.
+  const isSafe = call("prepareGuardState", file, process.geteuid?.());
+  return isSafe ? withLockSync(file, step, { failOpen: true }) : step();
+}
+
+/**
+ * Removes the `.json` files in `dir` that are over four hours old, and tells how many.
+ * @param {string | URL} dir
+ * @returns {number}
+ */
+export const purgeStaleGuardState = (dir) => call("purgeStaleGuardState", checkPath("dir", dir));

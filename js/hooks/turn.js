@@ -1,0 +1,38 @@
+import { checkString } from "../internal/arguments.js";
+import { nodePath } from "../internal/builtins.js";
+import { call, checkFinite, locate, spelledPath } from "./core.js";
+
+/** Where hooks note the current turn, below the project's folder. */
+export const TURN_SENTINEL_RELATIVE_PATH = `.claude${nodePath.sep}code-intelligence-turn-state.json`;
+
+/**
+ * A transcript's file name without its last extension.
+ * @param {string | URL} path
+ * @returns {string}
+ */
+export const transcriptId = (path) => call("transcriptId", spelledPath(path));
+
+/**
+ * How often `"type":"user"` stands in the last MiB of a transcript. 0 if it cannot be read.
+ * @param {string | URL | null | undefined} path
+ * @returns {number}
+ */
+export function countUserLines(path) {
+  const file = locate(path);
+  return file === undefined ? 0 : call("countUserLines", file);
+}
+
+/**
+ * Whether `sentinel`, the parsed content of the sentinel file, is from this turn. A damaged one is not.
+ * @param {unknown} sentinel
+ * @param {string} transcriptId
+ * @param {number} turnCounter
+ * @returns {boolean}
+ */
+export const matchesCurrentTurn = (sentinel, transcriptId, turnCounter) =>
+  call(
+    "matchesCurrentTurn",
+    JSON.stringify(sentinel) ?? "null",
+    JSON.stringify(checkString("transcriptId", transcriptId)),
+    checkFinite("turnCounter", turnCounter),
+  );

@@ -27,11 +27,11 @@ type Body<'a> = Pin<Box<dyn Future<Output = Result<Raw>> + Send + 'a>>;
 /// Defines `find` for one part of the table. Each body is a future of its own, because V8 compiles
 /// WASM function by function, and a hook should pay only for the calls that it makes.
 macro_rules! calls {
-    (|$io:ident, $args:ident| $($name:literal => $body:expr,)*) => {
+    (|$io:ident, $args:ident| $($(#[$only:meta])? $name:literal => $body:expr,)*) => {
         pub(crate) fn find<'a>(name: &str, $io: &'a Io, $args: &'a $crate::Args) -> Option<$crate::Body<'a>> {
             use codex_pair_core::json::ToJson;
             Some(match name {
-                $($name => Box::pin(async move { Ok(ToJson::to_json(&$body)) }),)*
+                $($(#[$only])? $name => Box::pin(async move { Ok(ToJson::to_json(&$body)) }),)*
                 _ => return None,
             })
         }
@@ -41,6 +41,8 @@ pub(crate) use calls;
 
 calls! { |io, args|
     "identify" => owner::identify(io, args.text(0), args.flag(1)).await,
+    #[cfg(feature = "conformance")]
+    "conformance" => codex_pair_core::host::conformance::run(io, args.text(0)).await,
     "version" => env!("CARGO_PKG_VERSION"),
 }
 

@@ -64,7 +64,7 @@ impl Io {
         std::mem::take(&mut lock(&self.notes))
     }
 
-    async fn perform_once(&self, op: Op<'_>) -> Answer {
+    pub(crate) async fn perform_once(&self, op: Op<'_>) -> Answer {
         poll_fn(|_| self.host.perform(&[op])).await.swap_remove(0)
     }
 

@@ -67,3 +67,23 @@ impl Run {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use codex_pair_calls::Value;
+
+    use super::*;
+
+    #[test]
+    fn the_native_host_conforms() {
+        let folder = std::env::temp_dir().join(format!("codex-pair-conformance-{}", std::process::id()));
+        std::fs::create_dir(&folder).unwrap();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink("target", folder.join("link")).unwrap();
+        let session = Arc::new(Session::new(std::process::id(), cfg!(windows)));
+        let args = Args(vec![Value::Text(folder.to_str().unwrap().to_owned())]);
+        let envelope = Run::new("conformance".to_owned(), args, session).finish().unwrap();
+        std::fs::remove_dir_all(&folder).unwrap();
+        assert!(envelope.contains(r#""failures":[]"#), "{envelope}");
+    }
+}

@@ -36,8 +36,9 @@ use crate::tag::Tag;
 use crate::time::Stopwatch;
 use crate::{Code, Error, File, Io, Result, path};
 
-/// How long one step may wait for others in all.
-const PATIENCE_MS: u64 = 60_000;
+/// How often a waiter lists the folder, which comes to a minute or two. A count, unlike a deadline, does
+/// not run out while the waiter itself is frozen.
+const MAX_SURVEYS: u32 = 2000;
 /// How often one step starts over. Its own freezes count once each, however long they last.
 const MAX_EVICTIONS: u32 = 10;
 /// How often making a claim may fail before the step goes on without one.
@@ -48,7 +49,9 @@ const MAX_BACKOFF_MS: u32 = 128;
 macro_rules! under_claim {
     ($claim:ident, $step:expr) => {
         loop {
-            $claim.enter().await;
+            if let Err(error) = $claim.enter().await {
+                break Err(error);
+            }
             let outcome = $step.await;
             if !$claim.leave(outcome.as_ref().err()).await {
                 break outcome;
@@ -92,16 +95,17 @@ impl<'a> Claim<'a> {
         Self { project, io, resource, shape, make, since: io.now(), evictions: 0, entry, file, contents }
     }
 
-    /// Waits for the lock, or gives up on having one.
-    pub(crate) async fn enter(&mut self) {
+    /// Waits for the lock. Where no claim can be made it goes on without one, but never past someone else's.
+    pub(crate) async fn enter(&mut self) -> Result<()> {
         for _ in 0..MAX_ENTRY_FAILURES {
-            let Err(error) = self.contend().await else { return };
-            self.io.note(&error);
+            let Err(error) = self.contend().await else { break };
             self.withdraw().await;
             if error.code() == Code::LockTimeout {
-                return;
+                return Err(error);
             }
+            self.io.note(&error);
         }
+        Ok(())
     }
 
     async fn contend(&mut self) -> Result<()> {
@@ -111,7 +115,7 @@ impl<'a> Claim<'a> {
         let mut rivals = Rivals::new(&folder);
         let (mut collisions, mut looks) = (0, 0);
         let mut tag = self.place(&folder).await?;
-        loop {
+        for _ in 0..MAX_SURVEYS {
             let wait_ms = match rivals.survey(io, &tag, clock.elapsed_ms(io)).await? {
                 Standing::Holding => return Ok(()),
                 Standing::Next => {
@@ -130,13 +134,11 @@ impl<'a> Claim<'a> {
                     1 + io.random() % (1 << collisions.min(MAX_BACKOFF_MS.ilog2()))
                 }
             };
-            if clock.elapsed_ms(io) > PATIENCE_MS {
-                return Err(Error::new(Code::LockTimeout, "no turn within a minute").at(&folder));
-            }
             if wait_ms > 0 {
                 clock.sleep(io, wait_ms.into()).await?;
             }
         }
+        Err(Error::new(Code::LockTimeout, "others kept the claim for too long").at(&folder))
     }
 
     async fn place(&mut self, folder: &str) -> Result<Tag> {
@@ -223,7 +225,7 @@ impl<'a> Claim<'a> {
     pub(crate) async fn remove(&mut self, target: &str) -> Result<()> {
         let io = self.io;
         match io.lstat(target).await? {
-            None => return Ok(()),
+            None => return self.require_entry().await,
             Some(stat) if stat.kind == Kind::Folder => {
                 return Err(Error::system(Code::IsFolder, "unlink", target));
             }
@@ -236,6 +238,14 @@ impl<'a> Claim<'a> {
             return io.unlink(target).await.map(drop);
         }
         evicted_if_gone(outcome.map_err(|error| error.at(target)))
+    }
+
+    /// Finding nothing to commit proves nothing once we have been evicted.
+    async fn require_entry(&self) -> Result<()> {
+        match &self.entry {
+            Some(entry) if self.io.lstat(entry).await?.is_none() => Err(Code::Evicted.into()),
+            _ => Ok(()),
+        }
     }
 
     fn path_inside(&mut self) -> Option<String> {

@@ -72,6 +72,13 @@ pub(crate) async fn keep_lines(io: &Io, path: &str, file: &File, stat: &Stat, ke
     replacement.finish(io, path, written).await
 }
 
+/// Writes `bytes` to `backup`, with the mode and owner of `path`, whose next writer clears up after a crash.
+pub(super) async fn set_aside(io: &Io, path: &str, backup: &str, bytes: &[u8]) -> Result<()> {
+    let replacement = Replacement::begin(io, path, io.stat(path).await?, None).await?;
+    let written = write_whole(io, &replacement.staged.file, bytes, true).await;
+    replacement.finish(io, backup, written).await
+}
+
 struct Replacement {
     folder: String,
     staged: Staged,

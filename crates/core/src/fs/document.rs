@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{WriteOptions, write_atomic};
+use super::{WriteOptions, atomic, write_atomic};
 use crate::file::require_readable_size;
 use crate::json::{self, Json, Object, Raw, ToJson};
 use crate::text::Encoding;
@@ -145,9 +145,7 @@ pub async fn write(io: &Io, path: &str, value: &str, mode: Option<u32>, reset: b
         Err(_) if reset => {
             let backup =
                 format!("corrupt-{}-{:04x}", time::iso(io.now()).replace(':', "-"), io.random() as u16);
-            let options =
-                WriteOptions { mode: io.stat(path).await?.map(|stat| stat.mode), fsync: true, verify: false };
-            write_atomic(io, &path::with_suffix(path, &backup), &document.bytes, options).await?;
+            atomic::set_aside(io, path, &path::with_suffix(path, &backup), &document.bytes).await?;
             None
         }
         old => old?,

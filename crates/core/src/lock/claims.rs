@@ -183,7 +183,7 @@ impl Waiter<'_> {
     /// Lists the folder, and removes dead threads' entries and lapsed tickets.
     async fn survey(&self) -> Result<Survey> {
         let io = self.io;
-        let mut survey = Survey::default();
+        let (mut survey, mut ahead) = (Survey::default(), Vec::new());
         for entry in if_present(io.list(&self.folder).await)?.unwrap_or_default() {
             let Some(tag) = Tag::of(&entry).filter(|tag| !tag.is_same_wait(&self.tag)) else { continue };
             let (role, path) = (Role::parse(&tag.label), path::join(&self.folder, &entry.name));
@@ -201,15 +201,24 @@ impl Waiter<'_> {
                 }
                 continue;
             };
-            let now = io.now();
-            if now.abs_diff(renewed) > LAPSE_MS || tag.owner.pid_liveness(io).await == Liveness::Dead {
+            if io.now().abs_diff(renewed) > LAPSE_MS {
                 io.hide(io.unlink(&path).await);
             } else if conflicts && tag.is_older_than(&self.tag) {
-                survey.ahead += 1;
-                if self.shared || now.saturating_sub(tag.time) >= STARVED_MS {
-                    survey.yield_to = Some(tag);
-                }
+                ahead.push(tag);
             }
+        }
+        survey.ahead = ahead.len() as u64;
+        // Only the oldest living one decides, so a long line costs no more than a short one.
+        while let Some(at) =
+            (0..ahead.len()).reduce(|a, b| if ahead[a].is_older_than(&ahead[b]) { a } else { b })
+        {
+            let tag = ahead.swap_remove(at);
+            if tag.owner.pid_liveness(io).await != Liveness::Dead {
+                let has_starved = io.now().saturating_sub(tag.time) >= STARVED_MS;
+                survey.yield_to = (self.shared || has_starved).then_some(tag);
+                break;
+            }
+            io.hide(io.unlink(&path::join(&self.folder, &tag.to_string())).await);
         }
         Ok(survey)
     }

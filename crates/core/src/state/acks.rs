@@ -99,13 +99,15 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
         let scratch = project.scratch(Make::BelowRoot).await;
         let Staged { path: staged, .. } =
             Staged::write(io, &scratch, indented(&rest).as_bytes(), true).await?;
-        claim.enter().await;
-        let outcome = match project.read_json(&target).await {
-            Ok(now) if now.as_ref() == Some(&before) => {
-                claim.replace_with_file(&target, &staged).await.map(|()| true)
+        let outcome = async {
+            claim.enter().await?;
+            let unchanged = project.read_json(&target).await?.as_ref() == Some(&before);
+            if unchanged {
+                claim.replace_with_file(&target, &staged).await?;
             }
-            other => other.map(|_| false),
+            Result::Ok(unchanged)
         };
+        let outcome = outcome.await;
         let start_over = claim.leave(outcome.as_ref().err()).await;
         io.hide(io.unlink(&staged).await);
         if !start_over && outcome? {

@@ -3,6 +3,9 @@
 //! A host answers each [`Op`] with one system call, or something as close to it as it has. It holds
 //! no policy: no retry, no loop over short writes, no opinion on errors.
 
+#[cfg(feature = "conformance")]
+pub mod conformance;
+
 use std::task::Poll;
 
 use crate::Code;

@@ -1,0 +1,118 @@
+//! One process's host. It suspends before every op, which is where a test switches, freezes or kills.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
+
+use codex_pair_core::Code;
+use codex_pair_core::host::{Access, Answer, Handle, Host, Op, Reply};
+
+use crate::Machine;
+
+/// What goes wrong with a process's ops, from a chosen one on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// That op fails.
+    Once(Code),
+    /// From then on every op that needs room fails with `ENOSPC`. The first write still gets half through.
+    DiskFull,
+    /// From then on every read and write gets half through.
+    Short,
+    /// From then on this system call fails.
+    Always(&'static str, Code),
+}
+
+pub(crate) struct SimHost {
+    pub(crate) machine: Machine,
+    pub(crate) pid: u32,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    suspended: bool,
+    pub(crate) wakes_at: u64,
+    pub(crate) ops: usize,
+    /// The number of the first op that it hits.
+    pub(crate) fault: Option<(usize, Fault)>,
+    pub(crate) fired: bool,
+}
+
+impl SimHost {
+    pub(crate) fn new(machine: Machine, pid: u32) -> Self {
+        Self { machine, pid, state: Mutex::default() }
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn answer(&self, op: Op<'_>) -> Answer {
+        match op {
+            Op::Sleep { .. } => Ok(Reply::Done),
+            Op::Probe { pid } if self.machine.world().alive.get(pid as usize - 1) == Some(&true) => {
+                Ok(Reply::Done)
+            }
+            Op::Probe { .. } => Err(Code::NoProcess),
+            op => {
+                let op = self.state().tamper(op)?;
+                self.machine.world().disk.perform(self.pid, op)
+            }
+        }
+    }
+}
+
+impl State {
+    fn tamper<'a>(&mut self, op: Op<'a>) -> Result<Op<'a>, Code> {
+        self.ops += 1;
+        let Some((first, fault)) = self.fault.filter(|&(first, _)| self.ops > first) else { return Ok(op) };
+        let needs_room =
+            matches!(op, Op::Open { access: Access::Create, .. } | Op::MakeDir { .. } | Op::Link { .. });
+        let outcome = match (fault, halved(op)) {
+            (Fault::Once(code), _) if self.ops == first + 1 => Err(code),
+            (Fault::Always(syscall, code), _) if op.syscall() == syscall => Err(code),
+            (Fault::Short, Some(half)) => Ok(half),
+            (Fault::DiskFull, Some(half @ (Op::Write { .. } | Op::Copy { .. }))) if !self.fired => Ok(half),
+            (Fault::DiskFull, _) if needs_room || op.syscall() == "write" => Err(Code::NoSpace),
+            _ => return Ok(op),
+        };
+        self.fired = true;
+        outcome
+    }
+}
+
+fn halved(op: Op<'_>) -> Option<Op<'_>> {
+    match op {
+        Op::Read { file, offset, len } => Some(Op::Read { file, offset, len: len.div_ceil(2) }),
+        Op::Write { file, bytes } => Some(Op::Write { file, bytes: &bytes[..bytes.len().div_ceil(2)] }),
+        Op::Copy { file, offset, len, to } => Some(Op::Copy { file, offset, len: len.div_ceil(2), to }),
+        _ => None,
+    }
+}
+
+impl Host for SimHost {
+    fn perform(&self, ops: &[Op<'_>]) -> Poll<Vec<Answer>> {
+        if !std::mem::take(&mut self.state().suspended) {
+            let ms = if let [Op::Sleep { ms }] = *ops { ms } else { 0 };
+            let mut state = self.state();
+            (state.suspended, state.wakes_at) = (true, self.machine.now() + ms);
+            return Poll::Pending;
+        }
+        Poll::Ready(ops.iter().map(|&op| self.answer(op)).collect())
+    }
+
+    fn close(&self, file: Handle) {
+        self.machine.world().disk.close(file);
+    }
+
+    fn has_kernel_locks(&self) -> bool {
+        true
+    }
+
+    fn now(&self) -> u64 {
+        self.machine.now()
+    }
+
+    fn random(&self) -> u32 {
+        self.machine.world().random.u32(..)
+    }
+}

@@ -1,0 +1,71 @@
+//! A machine in memory: one disk, one clock, and processes that advance one host op at a time.
+//!
+//! Tests drive the same call table as the bindings do. They decide which process takes the next step,
+//! which op fails, and who is frozen or killed. Time passes only when asked to, and everything follows
+//! from a seed.
+
+mod disk;
+mod host;
+mod process;
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+pub use disk::Disk;
+pub use host::Fault;
+pub use process::{Outcome, Process};
+
+/// 2026-12-01T00:00:00Z, when every simulation begins.
+pub const START_MS: u64 = 1_796_083_200_000;
+
+/// One simulated machine.
+#[derive(Clone)]
+pub struct Machine(Arc<Mutex<World>>);
+
+/// What the processes of a [`Machine`] share.
+pub struct World {
+    /// The file system.
+    pub disk: Disk,
+    /// Whether processes that start from now on take the machine for Windows.
+    pub windows: bool,
+    random: fastrand::Rng,
+    /// By pid, less one.
+    alive: Vec<bool>,
+}
+
+impl Machine {
+    /// An empty machine.
+    pub fn new(seed: u64) -> Self {
+        let (disk, random) = (Disk::new(START_MS), fastrand::Rng::with_seed(seed));
+        Self(Arc::new(Mutex::new(World { disk, windows: false, random, alive: Vec::new() })))
+    }
+
+    /// Its state, to arrange or to inspect.
+    pub fn world(&self) -> MutexGuard<'_, World> {
+        self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    /// The time in epoch milliseconds.
+    pub fn now(&self) -> u64 {
+        self.world().disk.now
+    }
+
+    /// Lets time pass.
+    pub fn wait(&self, ms: u64) {
+        self.world().disk.now += ms;
+    }
+
+    /// Writes a file and its folders, as a program that skips us would.
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        self.world().disk.put(path, content.as_ref());
+    }
+
+    /// A file's text, if there is one.
+    pub fn read(&self, path: &str) -> Option<String> {
+        self.world().disk.get(path).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+    }
+
+    /// Starts a process.
+    pub fn spawn(&self) -> Process {
+        Process::new(self.clone())
+    }
+}

@@ -1,0 +1,112 @@
+//! A process that makes one call at a time.
+
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use codex_pair_calls::{Args, Job, Value};
+use codex_pair_core::{Io, Session};
+use serde_json::{Value as Json, json};
+
+use crate::host::SimHost;
+use crate::{Fault, Machine};
+
+/// How a call ended.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// Its value, or `{"error": code}`.
+    pub value: Json,
+    /// The errors that it hid.
+    pub notes: Vec<String>,
+}
+
+/// A process. It lives until it is dropped, which is a kill: nothing more of its call runs.
+pub struct Process {
+    host: Arc<SimHost>,
+    session: Arc<Session>,
+    job: Option<Job>,
+}
+
+impl Process {
+    pub(crate) fn new(machine: Machine) -> Self {
+        let mut world = machine.world();
+        world.alive.push(true);
+        let pid = world.alive.len() as u32;
+        let session = Arc::new(Session::new(pid, world.windows));
+        drop(world);
+        let mut process = Self { host: Arc::new(SimHost::new(machine, pid)), session, job: None };
+        process.call(&json!(["identify", "simulated", false]));
+        process
+    }
+
+    /// Makes op number `first` from now on, counted from 0, the first that `fault` hits.
+    pub fn inject(&self, first: usize, fault: Fault) {
+        let mut state = self.host.state();
+        (state.ops, state.fault, state.fired) = (0, Some((first, fault)), false);
+    }
+
+    /// Ends the fault, and tells whether it hit anything.
+    pub fn heal(&self) -> bool {
+        let mut state = self.host.state();
+        state.fault = None;
+        state.fired
+    }
+
+    /// Begins `[name, ...arguments]`. An argument that is an array or an object crosses as JSON text.
+    pub fn begin(&mut self, call: &Json) {
+        let [Json::String(name), args @ ..] = &call.as_array().expect("a call is an array")[..] else {
+            panic!("a call starts with its name")
+        };
+        let args = args.iter().map(|arg| match arg {
+            Json::Null => Value::Null,
+            Json::Bool(flag) => Value::Number(u8::from(*flag).into()),
+            Json::Number(number) => Value::Number(number.as_f64().unwrap_or_default()),
+            Json::String(text) => Value::Text(text.clone()),
+            nested => Value::Text(nested.to_string()),
+        });
+        let io = Io::new(self.host.clone(), self.session.clone());
+        self.job = Some(codex_pair_calls::start(name.clone(), io, Args(args.collect())));
+    }
+
+    /// Whether a call is under way.
+    pub fn is_busy(&self) -> bool {
+        self.job.is_some()
+    }
+
+    /// When it can take its next step.
+    pub fn wakes_at(&self) -> u64 {
+        self.host.state().wakes_at
+    }
+
+    /// Performs one op, and moves the clock on if it has to sleep first. Gives the outcome once the call has ended.
+    pub fn step(&mut self) -> Option<Outcome> {
+        self.host.machine.wait(self.wakes_at().saturating_sub(self.host.machine.now()));
+        let job = self.job.as_mut().expect("a call is under way");
+        let Poll::Ready(envelope) = job.as_mut().poll(&mut Context::from_waker(Waker::noop())) else {
+            return None;
+        };
+        self.job = None;
+        let envelope: Json = serde_json::from_str(&envelope).expect("an envelope is JSON");
+        let value =
+            envelope.get("value").cloned().unwrap_or_else(|| json!({ "error": envelope["error"]["code"] }));
+        Some(Outcome { value, notes: serde_json::from_value(envelope["notes"].clone()).unwrap_or_default() })
+    }
+
+    /// Runs the call under way to its end.
+    pub fn finish(&mut self) -> Outcome {
+        (0..1_000_000).find_map(|_| self.step()).expect("a call ends")
+    }
+
+    /// Makes a call, and gives its value.
+    pub fn call(&mut self, call: &Json) -> Json {
+        self.begin(call);
+        self.finish().value
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let mut world = self.host.machine.world();
+        world.alive[self.host.pid as usize - 1] = false;
+        world.disk.close_all(self.host.pid);
+    }
+}

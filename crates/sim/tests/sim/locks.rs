@@ -1,0 +1,184 @@
+//! Who waits for whom, and for how long, on the simulator's exact clock.
+
+use codex_pair_core::Code;
+use codex_pair_sim::{Fault, Machine, Process, START_MS};
+use serde_json::{Value, json};
+
+use crate::{DIR, LOCKS};
+
+const FOREIGN: &str = "00000001-00000002-00000003.9.1.1.00000001";
+const CLAIMS: &str = "/d/.file.claims";
+
+fn acquire(timeout_ms: u64, shared: bool) -> Value {
+    json!(["acquireLock", "/d/file", timeout_ms, 0, shared])
+}
+
+fn acquire_sync(shared: bool, kernel: bool) -> Value {
+    json!(["acquireLock", "/d/file", 300, 0, shared, kernel, true])
+}
+
+/// Lets `process` wait on its own for `ms`.
+fn keep_waiting(machine: &Machine, process: &mut Process, ms: u64) {
+    let until = machine.now() + ms;
+    while machine.now() < until || process.wakes_at() <= machine.now() {
+        assert!(process.step().is_none(), "it did not wait");
+    }
+}
+
+/// Runs each process's calls over and over for ten seconds, with ops that take a millisecond. Gives
+/// the longest call, and how many calls the unluckiest process made.
+fn contend(processes: usize, next_call: impl Fn(Option<&Value>) -> Value) -> (u64, u32) {
+    let machine = Machine::new(1);
+    let mut all: Vec<_> = (0..processes).map(|_| (machine.spawn(), START_MS, 0)).collect();
+    all.iter_mut().for_each(|(process, ..)| process.begin(&next_call(None)));
+    let mut longest = 0;
+    while machine.now() < START_MS + 10_000 {
+        for (process, began, calls) in
+            all.iter_mut().filter(|(process, ..)| process.wakes_at() <= machine.now())
+        {
+            if let Some(outcome) = process.step() {
+                assert!(outcome.value.get("error").is_none() && outcome.notes.is_empty(), "{outcome:?}");
+                longest = longest.max(machine.now() - *began);
+                (*began, *calls) = (machine.now(), *calls + 1);
+                process.begin(&next_call(Some(&outcome.value)));
+            }
+        }
+        machine.wait(1);
+    }
+    (longest, all.iter().map(|&(.., calls)| calls).min().unwrap())
+}
+
+#[test]
+fn under_contention_nobody_starves() {
+    let (longest, fewest) = contend(32, |_| json!(["recordReviewFailure", DIR, "0"]));
+    assert!(longest < 5000 && fewest >= 2, "claims: {longest} ms, {fewest} calls");
+    let (longest, fewest) = contend(32, |last| match last {
+        Some(id) if id.is_number() => json!(["releaseLock", id]),
+        _ => acquire(2000, false),
+    });
+    assert!(longest < 1500 && fewest >= 10, "public lock: {longest} ms, {fewest} calls");
+}
+
+#[test]
+fn a_claim_from_another_host_is_watched_for_a_second_whatever_its_age() {
+    for time in [1, START_MS + 5000] {
+        let machine = Machine::new(0);
+        machine.write(&format!("{LOCKS}/pause.{time}.{FOREIGN}/0"), "");
+        assert_eq!(machine.spawn().call(&json!(["recordReviewFailure", DIR, "0"])), 1);
+        assert!((1000..1300).contains(&(machine.now() - START_MS)));
+        assert_eq!(machine.world().disk.paths(LOCKS), [""; 0]);
+    }
+}
+
+#[test]
+fn another_resource_never_waits_and_clears_a_foreign_leftover_after_an_hour() {
+    let machine = Machine::new(0);
+    machine.write(&format!("{LOCKS}/pause.{START_MS}.{FOREIGN}"), "");
+    for (wait, left) in [(3_600_000, 1), (1, 0)] {
+        machine.wait(wait);
+        let began = machine.now();
+        machine.spawn().call(&json!(["appendLog", DIR, {}, 1e9]));
+        assert_eq!((machine.now(), machine.world().disk.paths(LOCKS).len()), (began, left));
+    }
+}
+
+#[test]
+fn a_step_that_is_evicted_every_time_gives_up_and_says_so() {
+    // Evicted before it sees its own claim, and evicted with the claim in hand.
+    for (steps_after_claiming, code) in [(0, "ELOCKTIMEOUT"), (1, "ECANCELED")] {
+        let machine = Machine::new(0);
+        let (mut slow, mut other) = (machine.spawn(), machine.spawn());
+        slow.begin(&json!(["pauseManually", DIR]));
+        let outcome = (0..1_000_000).find_map(|_| {
+            if !machine.world().disk.paths(LOCKS).is_empty() {
+                (0..steps_after_claiming).for_each(|_| drop(slow.step()));
+                other.call(&json!(["recordReviewFailure", DIR, "0"]));
+            }
+            slow.step()
+        });
+        assert_eq!(outcome.unwrap().value["error"], code);
+    }
+}
+
+#[test]
+fn a_waiter_that_was_frozen_for_a_day_still_waits_its_turn() {
+    let machine = Machine::new(0);
+    let mut sleeper = machine.spawn();
+    machine.write(&format!("{LOCKS}/pause.1.{FOREIGN}"), "");
+    sleeper.begin(&json!(["recordReviewFailure", DIR, "0"]));
+    keep_waiting(&machine, &mut sleeper, 100);
+    machine.wait(86_400_000);
+    machine.write(&format!("{LOCKS}/pause.2.{FOREIGN}"), "");
+    keep_waiting(&machine, &mut sleeper, 800);
+    assert_eq!(sleeper.finish().notes, [""; 0]);
+}
+
+#[test]
+fn a_wait_ends_with_its_budget_even_in_retries() {
+    for (fault, code) in [(None, "ELOCKTIMEOUT"), (Some(Fault::Always("scandir", Code::Busy)), "EBUSY")] {
+        let machine = Machine::new(0);
+        let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
+        holder.call(&acquire(0, false));
+        fault.into_iter().for_each(|fault| waiter.inject(0, fault));
+        assert_eq!(waiter.call(&json!(["acquireLock", "/d/file", 100, 70]))["error"], code);
+        let waited = machine.now() - START_MS;
+        assert!(waited == 30 || (fault.is_some() && waited < 30));
+        assert_eq!(machine.world().disk.paths(CLAIMS).len(), 1);
+    }
+}
+
+#[test]
+fn a_writer_passes_a_young_ticket_but_not_a_starved_one_nor_waits_for_a_lapsed_one() {
+    for (waited, least, most) in [(50, 0, 0), (1000, 400, 550)] {
+        let machine = Machine::new(0);
+        let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
+        let id = holder.call(&acquire(0, false));
+        waiter.begin(&acquire(60_000, false));
+        keep_waiting(&machine, &mut waiter, waited);
+        holder.call(&json!(["releaseLock", id]));
+        let began = machine.now();
+        let id = holder.call(&acquire(2000, false));
+        assert!((least..=most).contains(&(machine.now() - began)));
+        keep_waiting(&machine, &mut waiter, 200);
+        holder.call(&json!(["releaseLock", id]));
+        assert!(waiter.finish().value.is_number());
+        waiter.call(&json!(["releaseAllLocks"]));
+        assert_eq!(machine.world().disk.paths("/d"), [""; 0]);
+    }
+}
+
+#[test]
+fn a_reader_yields_to_a_waiting_writer_unless_it_would_wait_for_itself_or_in_vain() {
+    let machine = Machine::new(0);
+    let (mut reader, mut writer, mut late) = (machine.spawn(), machine.spawn(), machine.spawn());
+    reader.call(&acquire(0, true));
+    writer.begin(&acquire(60_000, false));
+    keep_waiting(&machine, &mut writer, 20);
+    assert_eq!(late.call(&acquire_sync(true, false))["error"], "ELOCKTIMEOUT");
+    keep_waiting(&machine, &mut writer, 20);
+    let began = machine.now();
+    assert_eq!(reader.call(&acquire(0, true))["error"], "ELOCKTIMEOUT");
+    assert!(reader.call(&acquire_sync(true, false)).is_number());
+    reader.call(&json!(["releaseAllLocks"]));
+    assert!(late.call(&acquire(0, true)).is_number());
+    drop(writer);
+    assert!(reader.call(&acquire(2000, true)).is_number());
+    assert_eq!(machine.now(), began);
+}
+
+#[test]
+fn a_sync_call_does_not_wait_for_its_own_thread() {
+    for kernel in [false, true] {
+        let machine = Machine::new(0);
+        let (mut first, mut second, mut third) = (machine.spawn(), machine.spawn(), machine.spawn());
+        third.call(&json!(["acquireLock", "/d/other", 0, 0, false, kernel]));
+        for reader in [&mut first, &mut second] {
+            assert!(reader.call(&acquire_sync(true, kernel)).is_number());
+        }
+        for (process, code) in
+            [(&mut first, "EDEADLK"), (&mut second, "EDEADLK"), (&mut third, "ELOCKTIMEOUT")]
+        {
+            assert_eq!(process.call(&acquire_sync(false, kernel))["error"], code);
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The guarantees, tested on the simulator. `--nocapture` shows how much each test explored.
+
+mod faults;
+mod locks;
+mod rules;
+mod scenarios;
+mod scheduler;
+mod schedules;
+
+/// The project that every test works on, and its files.
+const DIR: &str = "/p";
+const LOG: &str = "/p/.codex-pair/log.jsonl";
+const PAUSED: &str = "/p/.codex-pair/state/paused";
+const FAILURES: &str = "/p/.codex-pair/state/failures.json";
+const LOCKS: &str = "/p/.codex-pair/state/locks";
+
+/// A log whose next line makes it rotate, if its size limit is 0.
+fn full_log() -> String {
+    (0..1000).map(|n| format!("{{\"n\":{n}}}\n")).collect()
+}

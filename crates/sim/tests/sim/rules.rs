@@ -1,0 +1,162 @@
+//! Single rules that need a disk of a certain kind.
+
+use codex_pair_core::Code;
+use codex_pair_sim::{Fault, Machine};
+use serde_json::json;
+
+use crate::{DIR, FAILURES, LOG, PAUSED, full_log, scenarios};
+
+#[test]
+fn the_simulator_conforms() {
+    let machine = Machine::new(0);
+    machine.world().disk.symlink("/d/link", "target");
+    let report = machine.spawn().call(&json!(["conformance", "/d"]));
+    assert_eq!(report["failures"], json!([]));
+}
+
+#[test]
+fn nothing_is_written_through_a_link() {
+    let linked = [
+        "log.jsonl",
+        "cache",
+        "cache/a0",
+        "state",
+        "state/locks",
+        "state/acks",
+        "state/inflight",
+        "state/repetitions",
+    ];
+    for scenario in
+        scenarios::all().iter().filter(|scenario| scenario.call[1].as_str().unwrap().starts_with(DIR))
+    {
+        for place in linked {
+            let (machine, link) = (scenario.machine(0), format!("/p/.codex-pair/{place}"));
+            let contents = |folder: &str| -> Vec<_> {
+                let paths = machine.world().disk.paths(folder);
+                paths.into_iter().map(|path| (machine.read(&path), path)).collect()
+            };
+            // What was in that place moves outside, so that there is something to replace or delete.
+            machine.write(if place == "log.jsonl" { "/outside/it" } else { "/outside/it/mine" }, full_log());
+            for (text, path) in contents(&link) {
+                text.into_iter().for_each(|text| machine.write(&path.replace(&link, "/outside/it"), text));
+            }
+            machine.world().disk.symlink(&link, "/outside/it");
+            let before = contents("/outside");
+            let mut process = machine.spawn();
+            process.begin(&scenario.call);
+            while process.step().is_none() {
+                assert!(
+                    machine.world().disk.paths("/outside").len() == before.len(),
+                    "{} through {place}",
+                    scenario.name
+                );
+            }
+            assert!(contents("/outside") == before, "{} through {place}", scenario.name);
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_not_taken_for_absent() {
+    let machine = Machine::new(0);
+    machine.write(PAUSED, r#"{"kind":"quota","reason":"r"}"#);
+    machine.write(FAILURES, r#"{"consecutive":2}"#);
+    let mut process = machine.spawn();
+    process.inject(0, Fault::Always("read", Code::Io));
+    assert_eq!(process.call(&json!(["readPauseInfo", DIR])), json!({ "manual": true, "unreadable": "EIO" }));
+    assert_eq!(process.call(&json!(["clearAutoPause", DIR])), false);
+    process.call(&json!(["recordReviewFailure", DIR, "0"]));
+    assert_eq!(machine.read(FAILURES).unwrap(), r#"{"consecutive":2}"#);
+    process.inject(0, Fault::Always("stat", Code::Access));
+    assert_eq!(process.call(&json!(["isPaused", DIR])), true);
+}
+
+#[test]
+fn a_full_disk_does_not_keep_a_project_paused() {
+    for fault in
+        [Fault::DiskFull, Fault::Always("rename", Code::NoSpace), Fault::Always("rename", Code::Quota)]
+    {
+        let machine = Machine::new(0);
+        machine.write(PAUSED, "");
+        let mut process = machine.spawn();
+        process.inject(0, fault);
+        assert_eq!((process.call(&json!(["resume", DIR])), machine.read(PAUSED)), (json!(true), None));
+    }
+}
+
+#[test]
+fn without_hard_links_a_pause_is_still_written_once() {
+    let machine = Machine::new(0);
+    let mut process = machine.spawn();
+    process.inject(0, Fault::Always("link", Code::NotPermitted));
+    let pause = json!(["writeAutoPause", DIR, "\"quota\"", "\"r\""]);
+    assert_eq!([process.call(&pause), process.call(&pause)], [true, false]);
+    assert_eq!(process.call(&json!(["readPauseInfo", DIR]))["reason"], "r");
+}
+
+#[test]
+fn a_refused_rename_passes_on_windows_alone() {
+    for windows in [false, true] {
+        let machine = Machine::new(0);
+        machine.world().windows = windows;
+        let mut process = machine.spawn();
+        process.inject(0, Fault::Always("rename", Code::NotPermitted));
+        process.begin(&json!(["writeFileAtomic", "/file", "new"]));
+        let mut outcome = None;
+        while outcome.is_none() && process.wakes_at() <= machine.now() {
+            outcome = process.step();
+        }
+        process.heal();
+        let value = outcome.unwrap_or_else(|| process.finish()).value;
+        assert_eq!(value, if windows { json!(null) } else { json!({ "error": "EPERM" }) });
+    }
+}
+
+#[test]
+fn a_mount_that_refuses_rename_is_written_in_place() {
+    for (code, old) in [(Code::CrossDevice, None), (Code::Busy, Some("much longer"))] {
+        let machine = Machine::new(0);
+        old.into_iter().for_each(|old| machine.write("/d/file", old));
+        let mut process = machine.spawn();
+        process.inject(0, Fault::Always("rename", code));
+        assert_eq!(process.call(&json!(["writeFileAtomic", "/d/file", "new"])), json!(null));
+        assert_eq!(machine.read("/d/file").unwrap(), "new");
+        assert_eq!(machine.world().disk.paths("/d"), ["/d/file"]);
+    }
+}
+
+#[test]
+fn verify_writes_twice_and_then_fails() {
+    for (sabotages, expected) in [(1, json!(null)), (2, json!({ "error": "EIO" }))] {
+        let (machine, mut left) = (Machine::new(0), sabotages);
+        let mut process = machine.spawn();
+        process.begin(&json!(["writeFileAtomic", "/file", "new", null, true, true]));
+        let outcome = (0..100).find_map(|_| {
+            if left > 0 && machine.read("/file").as_deref() == Some("new") {
+                machine.write("/file", "new and more");
+                left -= 1;
+            }
+            process.step()
+        });
+        assert_eq!(outcome.unwrap().value, expected);
+    }
+}
+
+#[test]
+fn a_log_rotates_only_past_both_limits() {
+    let (log, line) = (full_log(), "{}\n");
+    let size = log.len() + line.len();
+    for (max_bytes, lines) in [(size, 1001), (size - 1, 1000)] {
+        for appends in [true, false] {
+            let machine = Machine::new(0);
+            machine.write(LOG, if appends { log.clone() } else { log.clone() + line });
+            let call = if appends {
+                json!(["appendLog", DIR, {}, max_bytes])
+            } else {
+                json!(["rotateLogIfNeeded", LOG, max_bytes])
+            };
+            machine.spawn().call(&call);
+            assert_eq!(machine.read(LOG).unwrap().lines().count(), lines);
+        }
+    }
+}

@@ -244,6 +244,10 @@ impl Disk {
         self.unname(from)
     }
 
+    pub(crate) fn is_open(&self, path: &str) -> bool {
+        self.find(path, false).is_ok_and(|inode| self.files.values().any(|open| open.inode == inode))
+    }
+
     fn try_lock(&mut self, file: Handle, shared: bool) -> bool {
         let inode = self.files[&file].inode;
         let mut others = self.files.iter().filter(|&(&other, open)| other != file && open.inode == inode);

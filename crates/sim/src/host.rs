@@ -55,7 +55,11 @@ impl SimHost {
             Op::Probe { .. } => Err(Code::NoProcess),
             op => {
                 let op = self.state().tamper(op)?;
-                self.machine.world().disk.perform(self.pid, op)
+                let mut world = self.machine.world();
+                if world.windows && matches!(op, Op::Rename { to, .. } if world.disk.is_open(to)) {
+                    return Err(Code::NotPermitted);
+                }
+                world.disk.perform(self.pid, op)
             }
         }
     }

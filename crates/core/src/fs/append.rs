@@ -48,8 +48,9 @@ async fn append(io: &Io, path: &str, line: &str, options: AppendOptions, locked:
     let (mut file, mut stat) = open().await?;
     let mut ending = lines::ending(io, &file, stat.size).await?;
     if locked && ending == Ending::Wide {
-        write_atomic(io, path, &lines::read_wide(io, &file, &stat, path).await?, WriteOptions::default())
-            .await?;
+        let converted = lines::read_wide(io, &file, &stat, path).await?;
+        drop(file);
+        write_atomic(io, path, &converted, WriteOptions::default()).await?;
         (file, stat) = open().await?;
         ending = lines::ending(io, &file, stat.size).await?;
     }
@@ -57,7 +58,7 @@ async fn append(io: &Io, path: &str, line: &str, options: AppendOptions, locked:
         options.max_bytes.filter(|&max| locked && stat.size > 0 && stat.size + line.len() as u64 >= max)
     {
         let room = max_bytes.saturating_sub(line.len() as u64 + 1).min(max_bytes / 2);
-        keep_newest(io, path, &file, &stat, room).await?;
+        keep_newest(io, path, file, &stat, room).await?;
         (file, stat) = open().await?;
         ending = Ending::Clean;
     }
@@ -69,8 +70,8 @@ async fn append(io: &Io, path: &str, line: &str, options: AppendOptions, locked:
     outcome
 }
 
-async fn keep_newest(io: &Io, path: &str, file: &File, stat: &Stat, mut room: u64) -> Result<()> {
-    let (mut lines, mut kept) = (Backwards::new(file, stat.size), Kept::default());
+async fn keep_newest(io: &Io, path: &str, file: File, stat: &Stat, mut room: u64) -> Result<()> {
+    let (mut lines, mut kept) = (Backwards::new(&file, stat.size), Kept::default());
     while let Some(line) = lines.next(io).await?
         && let Some(left) = room.checked_sub(line.end - line.start + 1)
     {

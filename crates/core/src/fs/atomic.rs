@@ -65,10 +65,11 @@ async fn write_once(io: &Io, path: &str, bytes: &[u8], options: WriteOptions) ->
     outcome
 }
 
-/// Cuts `path` down to some of its lines.
-pub(crate) async fn keep_lines(io: &Io, path: &str, file: &File, stat: &Stat, kept: &Kept) -> Result<()> {
+/// Cuts `path` down to some of its lines. It takes `file`, because Windows replaces no file that is open.
+pub(crate) async fn keep_lines(io: &Io, path: &str, file: File, stat: &Stat, kept: &Kept) -> Result<()> {
     let replacement = Replacement::begin(io, path, Some(*stat), None).await?;
-    let written = kept.copy(io, file, &replacement.staged.file).await;
+    let written = kept.copy(io, &file, &replacement.staged.file).await;
+    drop(file);
     replacement.finish(io, path, written).await
 }
 

@@ -11,6 +11,7 @@ use crate::error::failed_with;
 use crate::file::require_file;
 use crate::host::{Access, Stat};
 use crate::lines::{self, Backwards, Ending, Kept};
+use crate::staged::Staged;
 use crate::text::Encoding;
 use crate::{Code, File, Io, Result, fs};
 
@@ -18,6 +19,10 @@ use crate::{Code, File, Io, Result, fs};
 const MAX_ENTRIES: usize = 1000;
 
 const RESOURCE: &str = "log";
+
+/// The log's successor, and how writing it went. Committing it is a step of its own, because Windows
+/// replaces no file that is open.
+type Rewrite = (Staged, Result<()>);
 
 /// Appends one line of JSON, and rotates the log if that takes it past `max_bytes`.
 pub async fn append(project: &Project<'_>, line: &str, max_bytes: u64) {
@@ -32,26 +37,31 @@ pub async fn append(project: &Project<'_>, line: &str, max_bytes: u64) {
             holds_line = Some(earlier);
             return claim.confirm().await;
         }
-        let (log, mut stat) = io.open_regular(&path, Access::Append, 0o666).await?;
+        let open = || io.open_regular(&path, Access::Append, 0o666);
+        let (mut log, mut stat) = open().await?;
         let ending = lines::ending(io, &log, stat.size).await?;
         if ending == Ending::Wide {
-            let outcome = convert(io, &mut claim, &log, &stat, &path, Some(line)).await;
+            let rewrite = convert(io, &mut claim, &log, &stat, &path, Some(line)).await;
+            drop(log);
+            let outcome = commit(&mut claim, rewrite, &path).await;
             // A log that cannot be converted still gets its line.
             if failed_with(&outcome, Code::Evicted) || io.hide(outcome.clone()).is_some() {
                 return outcome;
             }
+            (log, stat) = open().await?;
         }
         let (added, in_one_piece) = lines::append(io, &log, ending, line).await?;
         stat.size += added;
-        if stat.size > max_bytes {
-            let outcome = trim(io, &mut claim, &log, &stat, &path).await;
-            // An eviction shows again in `confirm`.
-            if !failed_with(&outcome, Code::Evicted) {
-                io.hide(outcome);
-            }
-        }
+        let rewrite =
+            if stat.size > max_bytes { trim(io, &mut claim, &log, &stat, &path).await } else { Ok(None) };
+        let in_the_way = io.session.windows && matches!(rewrite, Ok(Some(_)));
         // Between the pieces of a short write, whoever evicted us may have written their own line.
-        holds_line = in_one_piece.then_some(log);
+        holds_line = (in_one_piece && !in_the_way).then_some(log);
+        let outcome = commit(&mut claim, rewrite, &path).await;
+        // An eviction shows again in `confirm`.
+        if !failed_with(&outcome, Code::Evicted) {
+            io.hide(outcome);
+        }
         claim.confirm().await
     });
     io.hide(outcome);
@@ -76,10 +86,11 @@ async fn try_rotate(io: &Io, path: &str, max_bytes: u64) -> Result<()> {
     let Some(project) = Project::containing(io, path, LOG) else { return rotate_elsewhere(io, path).await };
     let mut claim = Claim::new(&project, RESOURCE, Shape::File, Make::BelowRoot);
     under_claim!(claim, async {
-        match io.open_to_read(path).await? {
+        let rewrite = match io.open_to_read(path).await? {
             Some((log, stat)) if stat.size > max_bytes => trim(io, &mut claim, &log, &stat, path).await,
-            _ => Ok(()),
-        }
+            _ => Ok(None),
+        };
+        commit(&mut claim, rewrite, path).await
     })
 }
 
@@ -87,23 +98,34 @@ async fn try_rotate(io: &Io, path: &str, max_bytes: u64) -> Result<()> {
 async fn rotate_elsewhere(io: &Io, path: &str) -> Result<()> {
     let Some((log, stat)) = io.open_to_read(path).await? else { return Ok(()) };
     match newest(io, &log).await? {
-        Some(kept) => fs::keep_lines(io, path, &log, &stat, &kept).await,
+        Some(kept) => fs::keep_lines(io, path, log, &stat, &kept).await,
         None => Ok(()),
     }
 }
 
-async fn trim(io: &Io, claim: &mut Claim<'_>, log: &File, stat: &Stat, path: &str) -> Result<()> {
+async fn commit(claim: &mut Claim<'_>, rewrite: Result<Option<Rewrite>>, path: &str) -> Result<()> {
+    let Some((draft, written)) = rewrite? else { return Ok(()) };
+    claim.commit(draft, written, path).await
+}
+
+async fn trim(
+    io: &Io,
+    claim: &mut Claim<'_>,
+    log: &File,
+    stat: &Stat,
+    path: &str,
+) -> Result<Option<Rewrite>> {
     if lines::encoding(io, log).await? != Encoding::Utf8 {
         return convert(io, claim, log, &log.stat(io).await?, path, None).await;
     }
-    let Some(kept) = newest(io, log).await? else { return Ok(()) };
+    let Some(kept) = newest(io, log).await? else { return Ok(None) };
     let draft = claim.draft().await?;
     let written = async {
         draft.file.adopt(io, Some((stat.uid, stat.gid)), stat.mode).await?;
         kept.copy(io, log, &draft.file).await
     };
     let written = written.await;
-    claim.commit(draft, written, path).await
+    Ok(Some((draft, written)))
 }
 
 /// The lines that a rotation keeps, or `None` if that is all of them.
@@ -126,7 +148,7 @@ async fn convert(
     stat: &Stat,
     path: &str,
     line: Option<&str>,
-) -> Result<()> {
+) -> Result<Option<Rewrite>> {
     let mut bytes = lines::read_wide(io, log, stat, path).await?;
     if bytes.last().is_some_and(|&last| last != b'\n') {
         bytes.push(b'\n');
@@ -135,5 +157,7 @@ async fn convert(
         bytes.extend_from_slice(line.as_bytes());
         bytes.push(b'\n');
     }
-    claim.replace(path, &bytes).await
+    let draft = claim.draft().await?;
+    let written = draft.file.write_all(io, &bytes).await.map(drop);
+    Ok(Some((draft, written)))
 }

@@ -95,6 +95,17 @@ fn without_hard_links_a_pause_is_still_written_once() {
 }
 
 #[test]
+fn every_write_works_on_windows_which_replaces_no_open_file() {
+    for scenario in scenarios::all() {
+        let machine = scenario.machine(0);
+        machine.world().windows = true;
+        let mut process = machine.spawn();
+        process.call(&scenario.call);
+        assert_eq!(scenario.look(&machine), scenario.after, "{}", scenario.name);
+    }
+}
+
+#[test]
 fn a_refused_rename_passes_on_windows_alone() {
     for windows in [false, true] {
         let machine = Machine::new(0);

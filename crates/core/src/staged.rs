@@ -9,7 +9,7 @@ use crate::{Code, File, Io, Result, path};
 const LABEL: &str = "tmp";
 
 /// After this long a leftover goes whoever made it. Should its owner wake up, its commit fails.
-const ABANDONED_MS: u64 = 3_600_000;
+pub(crate) const ABANDONED_MS: u64 = 3_600_000;
 
 /// A temporary file. It must end in [`replace`](Self::replace) or [`discard`](Self::discard).
 pub(crate) struct Staged {

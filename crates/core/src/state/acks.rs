@@ -8,6 +8,9 @@ use crate::json::{self, Json, Object, Raw, ToJson};
 use crate::staged::Staged;
 use crate::{Result, path, time};
 
+/// Only the legacy file is ever rewritten, so only it has a claim.
+pub(super) const RESOURCE: &str = "acks";
+
 /// Every acknowledgement by its hash. Of a repeated key the last counts, so a shard beats the legacy file.
 pub async fn read(project: &Project<'_>) -> Vec<(Raw, Raw)> {
     let io = project.io;
@@ -84,7 +87,7 @@ pub async fn remove(project: &Project<'_>, key: &str, hash: Json<'_>) -> Result<
 
 async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<bool> {
     let (io, target) = (project.io, project.path(LEGACY_ACKS));
-    let mut claim = Claim::new(project, "acks", Shape::Folder, Make::BelowRoot);
+    let mut claim = Claim::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
     loop {
         let Some(before) = project.read_json(&target).await? else { return Ok(false) };
         let members = Json::trusted(&before).members().0;

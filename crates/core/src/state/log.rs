@@ -16,9 +16,9 @@ use crate::text::Encoding;
 use crate::{Code, File, Io, Result, fs};
 
 /// How many lines a rotation keeps.
-const MAX_ENTRIES: usize = 1000;
+pub(super) const MAX_ENTRIES: usize = 1000;
 
-const RESOURCE: &str = "log";
+pub(super) const RESOURCE: &str = "log";
 
 /// The log's successor, and how writing it went. Committing it is a step of its own, because Windows
 /// replaces no file that is open.

@@ -1,28 +1,11 @@
-// Finding log entries, and the parts of one that `status` and `log` both show.
+// The parts of a log entry that `status` and `log` both show.
 
-import { readLog } from "../state.js";
 import { shortPath } from "./project.js";
 import { oneLine } from "./text.js";
 
 /** @import { LogEntry } from "../state/log.js" */
 
-/**
- * The newest `count` entries that are `wanted`, oldest first. It reads about as far back as it must.
- * @param {string} project
- * @param {number} count
- * @param {(entry: LogEntry) => boolean} wanted
- * @param {number} [since]
- */
-export function newestEntries(project, count, wanted, since) {
-  for (let limit = count; ; limit *= 16) {
-    const { entries, damagedLines } = readLog(project, { limit, since });
-    const found = entries.filter(wanted);
-    if (found.length >= count || entries.length < limit) return { entries: last(count, found), damagedLines };
-  }
-}
-
-/** @type {(count: number, entries: LogEntry[]) => LogEntry[]} */
-export const last = (count, entries) => entries.slice(Math.max(0, entries.length - count));
+export const FAILED_VERDICTS = ["error", "timeout", "spawn_failed", "parse_failed"];
 
 /** @type {(project: string, entry: { file?: unknown }) => string} */
 export const fileOf = (project, { file }) =>

@@ -1,18 +1,11 @@
 // `--help`, and the suggestion for a mistyped name.
 
-import { paint, print } from "./terminal.js";
+import { print, printSection } from "./terminal.js";
 
 /** @import { Command, Option } from "./command.js" */
 
 /** @param {string} words */
 const invocation = (words) => `codex-pair-state ${words}`;
-
-/** @type {(title: string, lines: string[]) => void} */
-function section(title, lines) {
-  print();
-  print(paint("bold", title));
-  for (const line of lines) print(`  ${line}`);
-}
 
 /** @param {Record<string, Option>} options */
 const optionLines = (options) =>
@@ -24,23 +17,23 @@ const optionLines = (options) =>
 /** @type {(commands: Record<string, Command>, options: Record<string, Option>) => void} */
 export function printOverview(commands, options) {
   print("Inspect and mend the state that the codex-pair plugin keeps in .codex-pair/.");
-  section("Usage", [invocation("COMMAND [OPTIONS]")]);
-  section(
+  printSection("Usage", [invocation("COMMAND [OPTIONS]")]);
+  printSection(
     "Commands",
     Object.entries(commands).map(([name, { summary }]) => `${name.padEnd(10)} ${summary}`),
   );
-  section("Options", optionLines(options));
-  section("Examples", ["status", "doctor --fix", "log --since 2h", "log --help"].map(invocation));
-  section("Exit status", ["0 success, 1 a failure or a finding of doctor, 2 wrong usage"]);
+  printSection("Options", optionLines(options));
+  printSection("Examples", ["status", "doctor --fix", "log --since 2h", "log --help"].map(invocation));
+  printSection("Exit status", ["0 success, 1 a failure or a finding of doctor, 2 wrong usage"]);
 }
 
 /** @type {(command: Command, options: Record<string, Option>) => void} */
 export function printHelp({ summary, details, usage, examples }, options) {
   print(`${summary}.`);
   for (const line of details.split("\n")) print(line);
-  section("Usage", usage.map(invocation));
-  section("Options", optionLines(options));
-  section("Examples", examples.map(invocation));
+  printSection("Usage", usage.map(invocation));
+  printSection("Options", optionLines(options));
+  printSection("Examples", examples.map(invocation));
 }
 
 /**

@@ -33,14 +33,7 @@ export function shortPath(project, path) {
 }
 
 /** Whether this is a copy that `vendor` wrote, which has no addon and is on nobody's PATH. */
-export function isVendored() {
-  try {
-    const manifest = fs.readFileSync(nodePath.join(bundleDir(), "..", "package.json"), "utf8");
-    return JSON.parse(manifest).name !== "codex-pair-state";
-  } catch {
-    return true;
-  }
-}
+export const isVendored = () => fs.existsSync(nodePath.join(bundleDir(), "vendored.json"));
 
 /**
  * What to type to run `words` on the same project.

@@ -1,21 +1,27 @@
 // `status`: why is nothing being reviewed?
 
 import { fs } from "../internal/builtins.js";
-import { quietly } from "../internal/report.js";
+import { messageOf, quietly } from "../internal/report.js";
 import * as state from "../state.js";
-import { countsOf, fileOf, newestEntries } from "./entries.js";
-import { commandLine, findProject } from "./project.js";
+import { diagnose, isOver, loadAnyBackend } from "./diagnosis.js";
+import { countsOf, FAILED_VERDICTS, fileOf } from "./entries.js";
+import { commandLine, findProject, shortPath } from "./project.js";
 import { paint, print, printJson } from "./terminal.js";
 import { clip, oneLine, plural } from "./text.js";
 import { duration, localTime, relativeTime, span, timeOf } from "./time.js";
 
+/** @import { Finding } from "./diagnosis.js" */
 /** @import { InflightLock } from "../state/inflight.js" */
+/** @import { LogEntry } from "../state/log.js" */
 /** @import { PauseInfo } from "../state/pause.js" */
 /** @import { Status } from "../state/status.js" */
 
 /** @typedef {[label: string, text: string]} Row */
 /** @typedef {{ headline: string, colour: import("./terminal.js").Colour, next?: string }} Answer */
 
+const TOLD_ALREADY = ["no-marker", "paused", "failure-count"];
+/** More than a log of the default size holds. */
+const MAX_ENTRIES_SEARCHED = 20_000;
 const MAX_LISTED = 3;
 const MAX_REASON_WIDTH = 180;
 
@@ -26,11 +32,17 @@ export const status = {
   details: "Shows the pause, the failure count, running reviews, the last review and the last skip.",
   examples: ["status", "status --json"],
   run(options) {
+    // JSON has no place for the diagnosis, so there a bad CODEX_PAIR_BACKEND is a failure.
+    const backendError = options.json ? undefined : loadAnyBackend();
     const project = findProject(options);
     const now = state.readStatus(project);
     if (options.json) return printJson(now);
 
-    const { headline, colour, next } = answer(project, now);
+    const { findings } = diagnose("glance", project, backendError);
+    const problems = findings.filter(({ kind }) => !TOLD_ALREADY.includes(kind));
+    const { headline, colour, next } = backendError
+      ? off("Reviews are off: CODEX_PAIR_BACKEND names a backend that cannot be loaded.", "doctor")
+      : answer(project, now, problems);
     /** @type {Row[]} */
     const rows = [
       ...pauseRows(project, now.pause),
@@ -39,8 +51,12 @@ export const status = {
         "Running",
         now.inflight.length ? now.inflight.map((lock) => running(project, lock)) : ["none"],
       ),
-      ...logRows(project),
+      ...logRows(project, now),
       ["Stored", `${plural(now.acks, "acknowledgement")}, ${plural(now.cacheEntries, "cached review")}`],
+      ...listed(
+        "Problems",
+        problems.map((finding) => problem(project, finding)),
+      ),
       ["Project", project],
     ];
     print(paint(colour, headline));
@@ -52,17 +68,18 @@ export const status = {
   },
 };
 
+/** @type {(headline: string, next?: string) => Answer} */
+const off = (headline, next) => ({ headline, colour: "red", next });
+/** @type {(headline: string, next?: string) => Answer} */
+const unsure = (headline, next) => ({ headline, colour: "yellow", next });
+
 /**
  * @param {string} project
  * @param {Status} status
+ * @param {Finding[]} problems
  * @returns {Answer}
  */
-function answer(project, { pause, failures, inflight }) {
-  /** @type {(headline: string, next?: string) => Answer} */
-  const off = (headline, next) => ({ headline, colour: "red", next });
-  /** @type {(headline: string, next?: string) => Answer} */
-  const unsure = (headline, next) => ({ headline, colour: "yellow", next });
-
+function answer(project, { pause, failures, inflight }, problems) {
   if (!fs.existsSync(state.contextPath(project))) {
     return off("Reviews are off: .codex-pair/context.md is missing. Create it to switch them on.");
   }
@@ -83,15 +100,14 @@ function answer(project, { pause, failures, inflight }) {
     const next = failures >= state.AUTOPAUSE_FAILURE_THRESHOLD ? "resume" : "log";
     return unsure("Reviews are on, but one more failure will pause them.", next);
   }
+  if (problems.length > 0) {
+    return unsure(
+      `Reviews are not paused, but doctor finds ${plural(problems.length, "problem")}.`,
+      "doctor",
+    );
+  }
   return { headline: "Reviews are on.", colour: "green" };
 }
-
-/**
- * Whether the next hook will end this pause.
- * @param {PauseInfo | null} pause
- */
-export const isOver = (pause) =>
-  state.resolveAutoResume(pause && { ...pause, at: oneLine(pause.manual ? "" : pause.at) }).resume;
 
 /**
  * @param {string} project
@@ -144,35 +160,42 @@ function running(project, lock) {
 
 /**
  * @param {string} project
+ * @param {Status} status
  * @returns {Row[]}
  */
-function logRows(project) {
-  /** @param {string[]} verdicts */
-  const newest = (...verdicts) =>
-    newestEntries(project, 1, ({ verdict }) => verdicts.includes(verdict)).entries[0];
-  /** @type {(entry: Record<string, any>, outcome: string) => string} */
-  const told = (entry, outcome) => {
-    const parts = [relativeTime(timeOf(entry.timestamp)), clip(fileOf(project, entry), 60, "end")];
-    return `${parts.filter(Boolean).join(", ")}: ${outcome}`;
-  };
+function logRows(project, { failures, pause }) {
+  let entries;
   try {
-    const [review, skip] = [newest("none", "concerns"), newest("skipped")];
-    return [
-      ["Last review", review ? told(review, outcomeOf(review)) : "none in the log"],
-      ["Last skip", skip ? told(skip, brief(skip.reason) || "no reason given") : "none in the log"],
-    ];
+    ({ entries } = state.readLog(project, { limit: MAX_ENTRIES_SEARCHED }));
   } catch (error) {
-    return [["Log", `cannot be read: ${/** @type {Error} */ (error).message}`]];
+    return [["Log", `cannot be read: ${messageOf(error)}`]];
   }
+  /** @type {(label: string, verdicts: string[], tell: (entry: LogEntry) => string) => Row} */
+  const row = (label, verdicts, tell) => {
+    const entry = entries.findLast(({ verdict }) => verdicts.includes(verdict));
+    if (!entry) return [label, "none in the log"];
+    const parts = [relativeTime(timeOf(entry.timestamp)), clip(fileOf(project, entry), 60, "end")];
+    return [label, `${parts.filter(Boolean).join(", ")}: ${tell(entry)}`];
+  };
+  const reasonOf = (/** @type {LogEntry} */ { reason }) => brief(reason) || "no reason given";
+  return [
+    row("Last review", ["none", "concerns"], outcomeOf),
+    // A pause has told its reason already.
+    ...(failures > 0 && !pause ? [row("Last failure", FAILED_VERDICTS, reasonOf)] : []),
+    row("Last skip", ["skipped"], reasonOf),
+  ];
 }
 
-/** @param {Record<string, any>} review */
+/** @param {LogEntry} review */
 function outcomeOf(review) {
   const [high, med, low] = countsOf(review) ?? [];
   const concerns = high === undefined ? "concerns" : `${high} high, ${med} medium, ${low} low`;
   const took = duration(review.durationMs);
   return `${review.verdict === "none" ? "no concerns" : concerns}${took && ` (${took})`}`;
 }
+
+/** @type {(project: string, finding: Finding) => string} */
+const problem = (project, { path, cause }) => brief(path ? `${shortPath(project, path)}: ${cause}` : cause);
 
 /** @type {(label: string, texts: string[]) => Row[]} */
 function listed(label, texts) {

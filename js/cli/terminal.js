@@ -25,6 +25,13 @@ export function print(...spans) {
   process.stdout.write(`${texts.join("").trimEnd()}\n`);
 }
 
+/** @type {(title: string, lines: string[]) => void} */
+export function printSection(title, lines) {
+  print();
+  print(paint("bold", title));
+  for (const line of lines) print(`  ${line}`);
+}
+
 /**
  * JSON on stdout. What `printable` spells out are JSON's own escapes, so the value stays the same.
  * @param {unknown} value

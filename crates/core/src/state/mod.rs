@@ -5,10 +5,12 @@
 
 pub mod acks;
 pub mod cache;
+pub mod doctor;
 pub mod failures;
 pub mod inflight;
 pub mod layout;
 pub mod log;
+pub mod log_follow;
 mod log_line;
 pub mod log_reader;
 pub mod pause;

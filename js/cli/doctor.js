@@ -1,0 +1,67 @@
+// `doctor`: presents the core's findings.
+
+import { backendInfo } from "../state.js";
+import { diagnose, loadAnyBackend } from "./diagnosis.js";
+import { commandLine, findProject, isVendored, shortPath } from "./project.js";
+import { paint, print, printJson } from "./terminal.js";
+import { oneLine, plural } from "./text.js";
+
+/** @import { Finding } from "./diagnosis.js" */
+
+/** @type {import("./command.js").Command} */
+export const doctor = {
+  summary: "Find damaged files, dead locks and bad settings",
+  usage: ["doctor [--fix]"],
+  details:
+    "Changes nothing without --fix, and exits with 1 while anything is wrong.\n" +
+    "--fix keeps damaged files in .codex-pair/state/set-aside/. It never ends a pause or frees a live lock.",
+  options: { fix: { help: "Mend what is safe to mend" } },
+  examples: ["doctor", "doctor --fix"],
+  run(options) {
+    const backendError = loadAnyBackend();
+    const project = findProject(options);
+    const { findings, fixed } = diagnose(options.fix ? "mend" : "examine", project, backendError);
+    const backend = backendInfo();
+    if (findings.length > 0) process.exitCode = 1;
+    if (options.json) return printJson({ project, backend, findings, fixed });
+
+    print(paint("dim", "Project  "), project);
+    print(paint("dim", "Backend  "), `${backend.backend} ${backend.version}, because ${whyBackend(backend)}`);
+    print(paint("dim", "         "), backend.path);
+    for (const finding of [...fixed, ...findings]) {
+      print();
+      printFinding(project, finding, fixed.includes(finding), options);
+    }
+    print();
+    print(paint(findings.length > 0 ? "bold" : "green", summary(findings, fixed)));
+  },
+};
+
+/** @param {import("../state/plugin.js").BackendInfo} info */
+function whyBackend({ backend, nativeError }) {
+  if (process.env.CODEX_PAIR_BACKEND) return "CODEX_PAIR_BACKEND asks for it";
+  if (backend === "native") return "the addon loaded";
+  return isVendored() ? "this is a vendored copy" : nativeError;
+}
+
+/** @type {(project: string, finding: Finding, isFixed: boolean, options: { dir?: string }) => void} */
+function printFinding(project, { kind, path, cause, cure, command, keptAt, error }, isFixed, options) {
+  const title = path ? shortPath(project, path) : kind === "no-addon" ? "the addon" : "the environment";
+  print(isFixed ? paint("green", "Fixed    ") : paint("red", "Problem  "), paint("bold", title));
+  /** @type {(label: string, text: string) => void} */
+  const detail = (label, text) => print(paint("dim", `  ${label.padEnd(7)}`), text);
+  detail("Cause", oneLine(cause));
+  if (keptAt) detail("Kept", shortPath(project, keptAt));
+  if (isFixed) return;
+  detail("Cure", cure);
+  if (error) detail("Failed", error);
+  else if (command) detail("Run", commandLine(command, options));
+}
+
+/** @type {(findings: Finding[], fixed: Finding[]) => string} */
+function summary(findings, fixed) {
+  if (fixed.length > 0) return `Fixed ${plural(fixed.length, "problem")}; ${findings.length || "none"} left.`;
+  if (findings.length === 0) return "No problems found.";
+  const fixable = findings.filter(({ fixable, error }) => fixable && !error).length;
+  return `${plural(findings.length, "problem")}; --fix can mend ${fixable || "none"}.`;
+}

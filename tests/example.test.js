@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import * as state from "codex-pair-state";
+import { project, startReview } from "./cli/support.js";
+import { posixOnly, ROOT, read, tempDir, write } from "./support/files.js";
+
+const PLUGIN = join(ROOT, "examples", "plugin");
+
+const runHook = (name, cwd, input, env) =>
+  spawnSync(process.execPath, [join(PLUGIN, "hooks", `${name}.mjs`)], {
+    cwd,
+    input,
+    encoding: "utf8",
+    env: { ...process.env, EXAMPLE_REVIEWER: "", ...env },
+  });
+
+function hook(name, cwd, event, env) {
+  const { status, stdout, stderr } = runHook(name, cwd, JSON.stringify({ cwd, ...event }), env);
+  assert.deepEqual([status, stderr], [0, ""]);
+  return JSON.parse(stdout || "{}");
+}
+
+function edit(dir, name, content, env) {
+  const event = { tool_name: "Edit", tool_input: { file_path: write(join(dir, name), content) } };
+  return hook("post-tool-use", dir, event, env).systemMessage;
+}
+
+const reviewer = (source) => ({
+  EXAMPLE_REVIEWER: `"${process.execPath}" "${write(join(tempDir(), "reviewer.cjs"), source)}"`,
+});
+const verdicts = (dir) => state.readLog(dir).entries.map(({ verdict }) => verdict);
+
+test("hooks.json registers hooks that exist", () => {
+  const { hooks } = JSON.parse(read(join(PLUGIN, "hooks", "hooks.json")));
+  assert.deepEqual(Object.keys(hooks), ["PreToolUse", "PostToolUse", "Stop"]);
+  for (const [{ hooks: commands }] of Object.values(hooks)) {
+    const [, script] = /CLAUDE_PLUGIN_ROOT}\/(.*)"/.exec(commands[0].command);
+    assert.ok(fs.existsSync(join(PLUGIN, script)), script);
+  }
+});
+
+test("a review is logged in the plugin's shape, and then served from the cache", () => {
+  const dir = project();
+  assert.match(edit(dir, "a.js", "// TODO: x\n"), /^Reviewed.*not a model.*\n.* MED leftover TODO/);
+  assert.match(edit(dir, "a.js", "// TODO: x\n"), /^From the cache/);
+  const [{ timestamp, durationMs, ...entry }] = state.readLog(dir).entries;
+  assert.ok(Date.parse(timestamp) > 0 && durationMs >= 0);
+  assert.deepEqual(entry, {
+    tool: "Edit",
+    file: join(dir, "a.js"),
+    verdict: "concerns",
+    fellBack: false,
+    counts: { high: 0, med: 1, low: 0 },
+    concerns: { high: [], med: ["leftover TODO: // TODO: x"], low: [] },
+  });
+  assert.deepEqual([verdicts(dir), state.listInflight(dir)], [["concerns", "cached"], []]);
+});
+
+test("a HIGH concern escalates, and blocks the stop until it is acknowledged", () => {
+  const dir = project();
+  const messages = [1, 2, 3].map((n) => edit(dir, "a.js", `// FIXME\n${n}`));
+  assert.deepEqual(
+    messages.map((message) => message.includes("BLOCKING")),
+    [false, false, true],
+  );
+  const { decision, reason } = hook("stop", dir, {});
+  assert.equal(decision, "block");
+  assert.deepEqual(hook("stop", dir, { stop_hook_active: true }), {});
+  state.addAck(dir, /ack (\w+)/.exec(reason)[1], { reason: "later" });
+  assert.deepEqual(hook("stop", dir, {}), {});
+});
+
+test("a running review takes in another edit and holds the stop, and a killed one does not", async (t) => {
+  const dir = project();
+  const review = await startReview(t, dir, "a.js");
+  assert.equal(edit(dir, "a.js", ""), undefined);
+  assert.match(state.readLog(dir).entries[0].reason, /^coalesced/);
+  assert.match(hook("stop", dir, {}).reason, /a\.js is still running/);
+  await review.kill();
+  assert.deepEqual(hook("stop", dir, {}), {});
+});
+
+test("an edit made during a review is reviewed too", () => {
+  const dir = project();
+  const meddling = reviewer(`const fs = require("node:fs");
+    const { file, content } = JSON.parse(fs.readFileSync(0, "utf8"));
+    fs.writeFileSync(file, "second");
+    console.log("LOW: saw " + content);`);
+  assert.match(edit(dir, "a.js", "first", meddling), /saw first[\s\S]*saw second$/);
+});
+
+test("three failures pause reviews until the pause expires", () => {
+  const dir = project();
+  const broken = reviewer('console.error("no key"); process.exit(1);');
+  for (const n of [1, 2, 3, 4]) edit(dir, "a.js", `${n}`, broken);
+  assert.equal(state.readPauseInfo(dir).reason, "no key");
+  edit(dir, "a.js", "5", { CODEX_PAIR_FAILURES_PAUSE_TTL_MS: "0" });
+  assert.deepEqual(verdicts(dir), ["error", "error", "error", "skipped", "auto_resumed", "none"]);
+});
+
+test("a reviewer that is out of quota pauses reviews at once", () => {
+  const dir = project();
+  edit(dir, "a.js", "", reviewer("process.exit(75);"));
+  assert.equal(state.readPauseInfo(dir).kind, "quota");
+});
+
+test("a file's name reaches the reviewer as data", posixOnly, () => {
+  const [dir, name] = [project(), `$(touch ran) '";touch ran;.js`];
+  const echo = reviewer(
+    'console.log("LOW: " + JSON.parse(require("node:fs").readFileSync(0, "utf8")).file);',
+  );
+  assert.ok(edit(dir, name, "", echo).endsWith(`LOW ${join(dir, name)}`));
+  assert.deepEqual(fs.readdirSync(dir).sort(), [name, ".codex-pair"]);
+});
+
+test("outside a project the hooks do nothing, and bad input does not block the agent", () => {
+  const dir = tempDir();
+  assert.deepEqual([edit(dir, "a.js", "// FIXME"), hook("stop", dir, {})], [undefined, {}]);
+  assert.deepEqual(fs.readdirSync(dir), ["a.js"]);
+  const { status, stderr } = runHook("post-tool-use", dir, "not JSON");
+  assert.equal(status, 1);
+  assert.match(stderr, /JSON object on stdin/);
+});

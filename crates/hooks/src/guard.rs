@@ -16,9 +16,10 @@ const SUFFIX: &str = ".json";
 const MAX_NAME_BYTES: usize = 255;
 const MAX_AGE_MS: f64 = 4.0 * 3_600_000.0;
 
-/// The CRC-32 of `text`, in decimal.
+/// The CRC-32 of `text`, in decimal. The tables of crc32fast would add 18 KB of WASM, to hash a path.
 pub fn cksum(text: &str) -> String {
-    crc32fast::hash(text.as_bytes()).to_string()
+    let shift = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);
+    (!text.bytes().fold(u32::MAX, |crc, byte| (0..8).fold(crc ^ u32::from(byte), shift))).to_string()
 }
 
 /// The folder of all sessions' files.

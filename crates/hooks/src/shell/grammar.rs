@@ -206,6 +206,8 @@ impl Reader<'_> {
         match operator {
             // To feed a shell a file is to run it, so the file's name stands for its text.
             Some("<<<" | "<") => command.input = target,
+            // No line can match it, and trying each would take quadratic time.
+            Some("<<" | "<<-") if target.contains(&b'\n') => return Err(Stop::Unreadable),
             Some(operator @ ("<<" | "<<-")) => {
                 let expands = !written.iter().any(|byte| b"'\"\\".contains(byte));
                 let strips_tabs = operator == "<<-";
@@ -221,9 +223,9 @@ impl Reader<'_> {
         for heredoc in take(&mut self.heredocs) {
             let start = self.rest;
             let mut body = self.since(start);
-            while !self.rest.is_empty() && !self.eat_delimiter(&heredoc) {
+            while !self.eat_delimiter(&heredoc) {
                 self.until(b'\n');
-                self.eat("\n");
+                self.byte()?;
                 body = self.since(start);
             }
             let mut expanded = Vec::new();

@@ -149,6 +149,8 @@ impl Reader<'_> {
                 return Err(Stop::Found);
             }
             let runs = match &*program {
+                // `$SUDO make`: the variable may be empty, or name a launcher.
+                [b'$', _, ..] => Some(COMMAND),
                 b"find" => return self.find_actions(words).map(|()| Input::Data),
                 b"cmd" => words.find(|word| lists("/c /C //c /k /K", word)).map(|_| Runs::Joined),
                 b"pwsh" | b"powershell" => {

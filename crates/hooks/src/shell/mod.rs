@@ -3,6 +3,9 @@
 //! It reads Bash in one pass and builds no tree: [`grammar`] finds the commands, [`word`] undoes their
 //! quoting, and [`launch`] looks through `sudo`, `bash -c` and their like. Every branch counts as taken
 //! and every function as called.
+//!
+//! No crate fits. shlex and shell-words only split words, so they cannot tell `;` from `';'`.
+//! brush-parser 0.4 is 587 KB of WASM by itself, and a whole module may have 250.
 
 mod grammar;
 mod launch;

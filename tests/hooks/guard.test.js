@@ -1,0 +1,125 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { beforeEach, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import * as hooks from "codex-pair-state/hooks";
+import { withLockSync } from "codex-pair-state/lock";
+import { age, filesIn, posixOnly, ROOT, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
+import { race } from "../support/processes.js";
+
+const { guardStateDir, guardStateFile, readGuardState, updateGuardState, writeGuardState } = hooks;
+const HOUR = 3_600_000;
+const modeOf = (path) => fs.statSync(path).mode & 0o777;
+
+beforeEach(() => {
+  process.env.TMPDIR = tempDir();
+});
+
+test("checksums, keys and paths are those of the Python hooks", () => {
+  assert.deepEqual(["", "123456789", "é"].map(hooks.cksum), ["0", "3421780262", "235179326"]);
+  assert.equal(hooks.guardStateKey("abc", "123456789"), "abc");
+  assert.equal(hooks.guardStateKey("", "123456789"), "3421780262");
+  assert.equal(hooks.guardStateKey(), hooks.cksum(process.cwd()));
+  assert.equal(guardStateFile("a b.é"), join(process.env.TMPDIR, "dev-team-verify-guard", "a b.é.json"));
+});
+
+test("no session id leaves the folder or shares a file", () => {
+  const ids = ["../x", ".._x", "/x", "..\\x", "..", "C:x", "a\0b", "x".repeat(250), "x".repeat(251), ""];
+  for (const id of ids) {
+    assert.equal(dirname(guardStateFile(id)), guardStateDir());
+    assert.equal(writeGuardState(guardStateFile(id), { id }), true);
+  }
+  assert.deepEqual(
+    ids.map(guardStateFile).map(readGuardState),
+    ids.map((id) => ({ id })),
+  );
+  assert.equal(filesIn(process.env.TMPDIR).length, ids.length);
+});
+
+test("state is one line of ASCII, and is read however it was saved", () => {
+  const file = guardStateFile("s");
+  writeGuardState(file, { hash: "é🛑", count: 1 });
+  assert.equal(read(file), '{"hash":"\\u00e9\\ud83d\\uded1","count":1}\n');
+  for (const save of Object.values(SAVED_FORMS)) {
+    assert.deepEqual(readGuardState(write(file, save('{"a":\n"é"}'))), { a: "é" });
+  }
+  for (const damaged of ["", "{", "[1]"]) assert.deepEqual(readGuardState(write(file, damaged)), {});
+  assert.deepEqual([guardStateFile("missing"), guardStateDir()].map(readGuardState), [{}, {}]);
+});
+
+test("the folder is made private, but a folder of the caller's keeps its mode", posixOnly, () => {
+  const file = guardStateFile("s");
+  updateGuardState(file, () => {});
+  assert.deepEqual([guardStateDir(), file].map(modeOf), [0o700, 0o600]);
+  const own = tempDir();
+  for (const dir of [guardStateDir(), own]) {
+    fs.chmodSync(dir, 0o777);
+    writeGuardState(join(dir, "s.json"), {});
+  }
+  assert.deepEqual([guardStateDir(), own].map(modeOf), [0o700, 0o777]);
+});
+
+test("nothing is written or removed through a link", posixOnly, () => {
+  const outside = age(write(join(tempDir(), "s.json"), "{}"), 5 * HOUR);
+  const file = guardStateFile("s");
+  fs.symlinkSync(dirname(outside), guardStateDir());
+  assert.equal(writeGuardState(file, { a: 1 }), false);
+  assert.deepEqual(
+    updateGuardState(file, () => ({ a: 1 })),
+    { a: 1 },
+  );
+  assert.equal(hooks.purgeStaleGuardState(guardStateDir()), 0);
+
+  fs.unlinkSync(guardStateDir());
+  fs.mkdirSync(guardStateDir());
+  fs.symlinkSync(outside, file);
+  assert.equal(writeGuardState(file, { a: 1 }), true);
+  assert.deepEqual([read(file), read(outside)], ['{"a":1}\n', "{}"]);
+});
+
+test("another user's folder is left alone", { skip: process.geteuid?.() !== 0 && "needs root" }, () => {
+  fs.mkdirSync(guardStateDir());
+  fs.chownSync(guardStateDir(), 12345, 12345);
+  assert.equal(writeGuardState(guardStateFile("s"), {}), false);
+  assert.deepEqual(filesIn(guardStateDir()), []);
+});
+
+test("files go after four hours, on a purge and on a write", () => {
+  const aged = (name, hours) => age(write(join(guardStateDir(), name), "{}"), hours * HOUR);
+  assert.equal(hooks.purgeStaleGuardState(guardStateDir()), 0);
+  aged("fresh.json", 3.9);
+  aged("other.txt", 5);
+  aged("stale.json", 4.1);
+  assert.equal(hooks.purgeStaleGuardState(guardStateDir()), 1);
+  aged("stale.json", 4.1);
+  writeGuardState(guardStateFile("s"), {});
+  assert.deepEqual(filesIn(guardStateDir()), ["fresh.json", "other.txt", "s.json"]);
+});
+
+test("an update holds the lock of /lock, and a failed one changes nothing", () => {
+  const file = guardStateFile("s");
+  const result = updateGuardState(file, (state) => {
+    assert.throws(() => withLockSync(file, () => {}), { code: "EDEADLK" });
+    state.count = 1;
+  });
+  assert.deepEqual(result, { count: 1 });
+  assert.throws(() => updateGuardState(file, () => assert.fail("mine")), /mine/);
+  assert.throws(() => updateGuardState(file, async () => ({})), /returned a promise/);
+  assert.throws(() => updateGuardState(file, (state) => state.count++), /result of update must be an object/);
+  assert.throws(() => writeGuardState(file, []), /^TypeError.*data/);
+  assert.deepEqual([read(file), fs.readdirSync(guardStateDir())], ['{"count":1}\n', ["s.json"]]);
+});
+
+test("processes on both backends lose no update", async (t) => {
+  const data = { file: guardStateFile("s"), entry: pathToFileURL(join(ROOT, "dist", "hooks.mjs")).href };
+  const count = async ({ tell, hear, file, entry }) => {
+    const { updateGuardState } = await import(entry);
+    const go = hear();
+    await tell();
+    await go;
+    for (let round = 0; round < 10; round++) updateGuardState(file, ({ n = 0 }) => ({ n: n + 1 }));
+  };
+  await race(t, 4, count, data);
+  assert.deepEqual(readGuardState(data.file), { n: 40 });
+});

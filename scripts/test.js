@@ -11,6 +11,7 @@ if (!process.argv.includes("--built")) {
   await import("./build.js");
   lint();
   run("cargo", ["test", "--locked", "--workspace"]);
+  run(process.execPath, ["--test", "--test-reporter=spec", "tests/conformance/wasm.js"]);
 }
 
 const tests = readdirSync(join(ROOT, "tests"), { recursive: true, encoding: "utf8" })

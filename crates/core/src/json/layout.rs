@@ -1,7 +1,7 @@
 //! Changes the white space of JSON text, and nothing else.
 
 use super::Json;
-use super::read::string_end;
+use super::scan::string_end;
 
 /// `json` as `JSON.stringify(value, null, indent)` lays it out. An empty `indent` gives one line.
 pub fn pretty(json: Json<'_>, indent: &str) -> String {

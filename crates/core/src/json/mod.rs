@@ -5,6 +5,7 @@
 
 mod layout;
 mod read;
+mod scan;
 mod write;
 
 pub use layout::pretty;

@@ -1,12 +1,10 @@
 //! A checked view of JSON text.
 
-use std::fmt;
-
-use serde::de::{Deserializer as _, MapAccess, SeqAccess, Visitor};
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
 use super::Raw;
+use super::scan::{children, too_deep_at, unescape};
 use crate::{Code, Error, Result};
 
 /// How deep arrays and objects may nest in a file.
@@ -88,7 +86,7 @@ impl<'a> Json<'a> {
 
     /// A string's content in WTF-8, which is equal exactly where the JavaScript strings are.
     pub fn string_bytes(self) -> Option<Vec<u8>> {
-        self.is_string().then(|| Deserializer::from_str(self.0).deserialize_bytes(StringBytes).ok())?
+        self.is_string().then(|| unescape(self.0))
     }
 
     /// A string's content. A lone surrogate becomes replacement characters.
@@ -115,14 +113,17 @@ impl<'a> Json<'a> {
 
     /// The items of an array. Anything else has none.
     pub fn items(self) -> Vec<Json<'a>> {
-        let items = self.is_array().then(|| Deserializer::from_str(self.0).deserialize_seq(Items).ok());
-        items.flatten().unwrap_or_default()
+        if self.is_array() { children(self.0).map(Json).collect() } else { Vec::new() }
     }
 
     /// The members of an object. Anything else has none.
     pub fn members(self) -> Members<'a> {
-        let pairs = self.is_object().then(|| Deserializer::from_str(self.0).deserialize_map(Pairs).ok());
-        Members(pairs.flatten().unwrap_or_default())
+        let mut members = Vec::new();
+        let mut parts = children(if self.is_object() { self.0 } else { "{}" }).map(Json);
+        while let (Some(key), Some(value)) = (parts.next(), parts.next()) {
+            members.push((key, value));
+        }
+        Members(members)
     }
 
     /// One member of an object. For several, [`members`](Self::members) reads the text only once.
@@ -159,82 +160,6 @@ pub fn syntax_error(cause: &str, text: &str, offset: usize) -> Error {
     Error::new(Code::BadJson, &format!("{cause} at line {line}, column {column}")).on_line(line, column)
 }
 
-/// The offset just past the string that opens at `start`, or the end if it never closes.
-pub(super) fn string_end(bytes: &[u8], start: usize) -> usize {
-    let mut at = start + 1;
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        at += found + 1;
-        if bytes[at - 1] == b'"' {
-            return at;
-        }
-        at += 1;
-    }
-    bytes.len()
-}
-
-fn too_deep_at(text: &str, max_depth: usize) -> Option<usize> {
-    let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 0usize);
-    while let Some(byte) = bytes.get(at) {
-        match byte {
-            b'"' => at = string_end(bytes, at) - 1,
-            b'[' | b'{' if depth == max_depth => return Some(at),
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        at += 1;
-    }
-    None
-}
-
-struct StringBytes;
-struct Items;
-struct Pairs;
-
-impl Visitor<'_> for StringBytes {
-    type Value = Vec<u8>;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        Ok(bytes.to_vec())
-    }
-}
-
-impl<'a> Visitor<'a> for Items {
-    type Value = Vec<Json<'a>>;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("an array")
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> Result<Self::Value, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = array.next_element::<&RawValue>()? {
-            items.push(Json(item.get()));
-        }
-        Ok(items)
-    }
-}
-
-impl<'a> Visitor<'a> for Pairs {
-    type Value = Vec<(Json<'a>, Json<'a>)>;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Self::Value, A::Error> {
-        let mut pairs = Vec::new();
-        while let Some((key, value)) = object.next_entry::<&RawValue, &RawValue>()? {
-            pairs.push((Json(key.get()), Json(value.get())));
-        }
-        Ok(pairs)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -248,6 +173,13 @@ mod tests {
             json.get("a").unwrap().items().iter().map(|item| item.text()).collect::<Vec<_>>(),
             ["1.0", "{}"]
         );
+    }
+
+    #[test]
+    fn strings_read_as_serde_json_reads_them() {
+        let text = r#""a\"\\\/\b\f\n\r\t\u0041\u00e9\u65e5\ud83d\uded1é""#;
+        assert_eq!(Json::parse(text).unwrap().string(), serde_json::from_str(text).ok());
+        assert_eq!(Json::trusted(r#""\ud83d\u0041""#).string_bytes().unwrap(), b"\xed\xa0\xbdA");
     }
 
     #[test]

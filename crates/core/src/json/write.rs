@@ -106,10 +106,16 @@ impl ToJson for usize {
     }
 }
 
+/// To six decimals, which is all that a count or a time needs. The shortest exact form would add 13 KB of WASM.
 impl ToJson for f64 {
     fn write_json(&self, out: &mut String) {
-        let text = serde_json::to_string(self).unwrap_or_default();
-        out.push_str(text.strip_suffix(".0").unwrap_or(&text));
+        if !self.is_finite() {
+            return ().write_json(out);
+        }
+        let (whole, fraction) = (self.abs() as u64, (self.abs().fract() * 1e6 + 0.5) as u64);
+        let (whole, fraction) = (whole.saturating_add(fraction / 1_000_000), fraction % 1_000_000);
+        let text = format!("{}{whole}.{fraction:06}", if *self < 0.0 { "-" } else { "" });
+        out.push_str(text.trim_end_matches('0').trim_end_matches('.'));
     }
 }
 
@@ -150,5 +156,16 @@ impl<T: ToJson> ToJson for Vec<T> {
             item.write_json(out);
         }
         out.push(']');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_have_no_needless_digits() {
+        let numbers = vec![0.0, 600_000.0, 2.5, -0.0001, 0.999_999_9, f64::NAN];
+        assert_eq!(numbers.to_json().0, "[0,600000,2.5,-0.0001,1,null]");
     }
 }

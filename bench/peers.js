@@ -1,0 +1,103 @@
+// `/lock` and `/fs` against proper-lockfile and write-file-atomic, at equal durability.
+
+import { execFileSync, fork } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { comparison, heading, interleaved, timeEach } from "./measure.js";
+import { BACKENDS, freshDir, onEachBackend, scratch, write } from "./setup.js";
+
+const require = createRequire(import.meta.url);
+const freshFile = () => write(join(freshDir(), "file"), "0");
+
+/**
+ * @param {string} label
+ * @param {((path: string) => unknown)[]} calls The peer's, and then ours.
+ */
+async function warm(label, calls) {
+  const contestants = calls.map((call) => {
+    const path = freshFile();
+    return () => timeEach(30, () => call(path));
+  });
+  const [peer, native, wasm] = await interleaved(21, contestants);
+  comparison(label, peer, [native, wasm]);
+}
+
+/**
+ * Milliseconds for each turn, while eight processes want one lock.
+ * @param {string} job
+ * @param {string} backend
+ */
+async function contended(job, backend) {
+  const [path, env] = [freshFile(), { ...process.env, CODEX_PAIR_BACKEND: backend }];
+  const children = Array.from({ length: 8 }, () =>
+    fork(new URL("worker.js", import.meta.url), [job, path], { env }),
+  );
+  await Promise.all(children.map((child) => once(child, "message")));
+  const began = performance.now();
+  const reports = await Promise.all(children.map((child) => child.send("go") && once(child, "message")));
+  const turns = reports.flat().reduce((sum, own) => sum + own, 0);
+  if (turns !== Number(fs.readFileSync(path, "utf8"))) throw new Error(`${job} lost an update`);
+  return (performance.now() - began) / turns;
+}
+
+/**
+ * Milliseconds that a fresh process takes to import a lock and a writer, and to write once under the lock.
+ * @param {string} name
+ * @param {string} work
+ * @param {string} backend
+ */
+function coldStart(name, work, backend) {
+  const script = write(
+    join(scratch, `${name}.mjs`),
+    `const [path, began] = [process.argv[2], process.hrtime.bigint()];
+    ${work}
+    const ms = Number(process.hrtime.bigint() - began) / 1e6;
+    console.log(ms);`,
+  );
+  const [path, env] = [freshFile(), { ...process.env, CODEX_PAIR_BACKEND: backend }];
+  return () => Number(execFileSync(process.execPath, [script, path], { env, encoding: "utf8" }));
+}
+
+const THEIR_START = `const { default: lockfile } = await import("proper-lockfile");
+    const { default: writeFileAtomic } = await import("write-file-atomic");
+    const release = await lockfile.lock(path);
+    await writeFileAtomic(path, "new");
+    await release();`;
+const OUR_START = `const { withLock } = await import("codex-pair-state/lock");
+    const { writeFileAtomic } = await import("codex-pair-state/fs");
+    await withLock(path, () => writeFileAtomic(path, "new"));`;
+
+export async function benchPeers() {
+  const [lockfile, theirWrite] = [require("proper-lockfile"), require("write-file-atomic")];
+  const locks = await onEachBackend("lock", (api) => api.withLock(freshFile(), () => {}));
+  const writers = await onEachBackend("fs", (api) => api.writeFileAtomic(freshFile(), ""));
+  const content = JSON.stringify({ setting: "value ".repeat(300) });
+
+  heading("ms", "peer", ...BACKENDS);
+  const theirLock = async (/** @type {string} */ path) => (await lockfile.lock(path))();
+  /** @type {(api: any, kernel: boolean) => (path: string) => Promise<void>} */
+  const ourLock = (api, kernel) => async (path) => (await api.acquireLock(path, { kernel })).release();
+  await warm("lock and unlock", [theirLock, ...locks.map((api) => ourLock(api, false))]);
+  await warm("lock and unlock, kernel", [theirLock, ourLock(locks[0], true)]);
+  for (const fsync of [true, false]) {
+    const writes = [theirWrite, ...writers.map((api) => api.writeFileAtomic)];
+    await warm(
+      `atomic write, fsync: ${fsync}`,
+      writes.map((replace) => (path) => replace(path, content, { fsync })),
+    );
+  }
+  const crowds = [
+    () => contended("proper-lockfile", ""),
+    ...BACKENDS.map((backend) => () => contended("lock", backend)),
+  ];
+  const [theirTurn, ...ourTurns] = await interleaved(3, crowds);
+  comparison("a turn, eight processes contending", theirTurn, ourTurns);
+  const starts = [
+    coldStart("theirs", THEIR_START, ""),
+    ...BACKENDS.map((backend) => coldStart("ours", OUR_START, backend)),
+  ];
+  const [theirStart, ...ourStarts] = await interleaved(31, starts);
+  comparison("cold import, lock and write", theirStart, ourStarts);
+}

@@ -37,6 +37,7 @@ macro_rules! calls {
         }
     };
 }
+#[allow(unused_imports, reason = "a build may have none of the parts")]
 pub(crate) use calls;
 
 calls! { |io, args|

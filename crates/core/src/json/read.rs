@@ -1,7 +1,7 @@
 //! A checked view of JSON text.
 
+use serde::de::IgnoredAny;
 use serde_json::Deserializer;
-use serde_json::value::RawValue;
 
 use super::Raw;
 use super::scan::{children, too_deep_at, unescape};
@@ -24,8 +24,8 @@ impl<'a> Json<'a> {
         if let Some(offset) = too_deep_at(text, max_depth) {
             return Err(syntax_error(&format!("nested deeper than {max_depth} levels"), text, offset));
         }
-        match serde_json::from_str::<&RawValue>(text) {
-            Ok(value) => Ok(Self(value.get())),
+        match serde_json::from_str(text) {
+            Ok(IgnoredAny) => Ok(Self(text.trim_ascii())),
             Err(error) => {
                 let line_start: usize = text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
                 let offset =
@@ -44,9 +44,10 @@ impl<'a> Json<'a> {
 
     /// The value that `text` starts with, and what follows it.
     pub(crate) fn parse_first(text: &'a str) -> Option<(Self, &'a str)> {
-        let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
-        let first = values.next()?.ok()?;
-        Some((Self(first.get()), &text[values.byte_offset()..]))
+        let mut values = Deserializer::from_str(text).into_iter::<IgnoredAny>();
+        values.next()?.ok()?;
+        let (first, rest) = text.split_at(values.byte_offset());
+        Some((Self(first.trim_ascii()), rest))
     }
 
     /// The original text.

@@ -171,3 +171,54 @@ fn a_log_rotates_only_past_both_limits() {
         }
     }
 }
+
+#[test]
+fn a_pause_ends_with_its_own_limit_or_with_an_update() {
+    let mut process = Machine::new(0).spawn();
+    let mut why =
+        |kind, version, now| process.call(&json!(["whyResume", kind, "1", version, 100, now, 10, 20]));
+    assert_eq!([why("quota", "2", 109), why("quota", "1", 110)], [json!(null), json!("ttl-expired")]);
+    assert_eq!([why("failures", "1", 119), why("failures", "1", 120)], [json!(null), json!("ttl-expired")]);
+    assert_eq!([why("failures", "2", 100), why("other", "2", 999)], [json!("plugin-updated"), json!(null)]);
+}
+
+#[test]
+fn only_the_pause_that_the_caller_judged_is_cleared() {
+    let machine = Machine::new(0);
+    let mut process = machine.spawn();
+    for (stored, judged, cleared) in [
+        (json!({ "kind": "quota", "reason": "", "at": "t" }), json!({ "kind": "quota", "at": "t" }), true),
+        (json!({ "kind": "quota", "reason": "", "at": "t" }), json!({ "kind": "quota", "at": "u" }), false),
+        (json!({ "kind": "quota", "reason": "", "at": "t" }), json!({ "kind": "quota" }), false),
+        (json!({ "kind": "failures", "reason": "" }), json!({ "kind": "failures" }), true),
+        (json!({ "kind": "quota" }), json!(null), false),
+    ] {
+        machine.write(PAUSED, stored.to_string());
+        assert_eq!(process.call(&json!(["clearAutoPause", DIR, judged])), cleared);
+        assert_eq!(process.call(&json!(["isPaused", DIR])), !cleared);
+    }
+}
+
+#[test]
+fn an_inflight_lock_lasts_its_ttl_or_until_its_own_holder_releases_it() {
+    let machine = Machine::new(0);
+    let (mut first, mut second) = (machine.spawn(), machine.spawn());
+    let acquire = json!(["tryAcquireInflightLock", DIR, "a.ts", "\"a.ts\"", 100]);
+    assert_eq!(first.call(&acquire), json!({ "acquired": true }));
+    machine.wait(100);
+    assert_eq!(second.call(&acquire), json!({ "acquired": false, "reason": "in-flight" }));
+    machine.wait(1);
+    assert_eq!(second.call(&acquire), json!({ "acquired": true, "recoveredStale": true }));
+    let path = first.call(&json!(["listInflight", DIR]))[0]["lockPath"].as_str().unwrap().to_owned();
+    // The second holder's own file, then the bare pid that the reference module would have written for it.
+    for content in [machine.read(&path).unwrap(), "2".to_owned()] {
+        machine.write(&path, content);
+        first.call(&json!(["releaseInflightLock", path]));
+        assert!(machine.read(&path).is_some());
+        second.call(&json!(["releaseInflightLock", path]));
+        assert!(machine.read(&path).is_none());
+    }
+    first.call(&acquire);
+    drop(first);
+    assert_eq!(second.call(&json!(["sweepInflight", DIR])), 1);
+}

@@ -1,0 +1,26 @@
+// Runs the examples of docs/primitives.md. Each ends with a comment that says what it prints.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { test } from "node:test";
+import { ROOT, read, tempDir, write } from "./support/files.js";
+import { BACKEND } from "./support/processes.js";
+
+const recipes = [...read(join(ROOT, "docs", "primitives.md")).matchAll(/^### (.+?)$.*?^```js$(.*?)^```$/gms)];
+
+test("the page has its recipes", () => assert.equal(recipes.length, 4));
+
+for (const [, title, code] of recipes) {
+  test(title, { skip: code.includes("kernel: true") && BACKEND === "wasm" && "needs the addon" }, () => {
+    const cwd = tempDir();
+    const source = code.replace(/"(codex-pair-state\/\w+)"/g, (_, name) =>
+      JSON.stringify(import.meta.resolve(name)),
+    );
+    const printed = execFileSync(process.execPath, [write(join(cwd, "recipe.mjs"), source)], {
+      cwd,
+      encoding: "utf8",
+    });
+    assert.equal(printed.trim(), code.match(/\/\/ Prints: (.*)/)[1]);
+  });
+}

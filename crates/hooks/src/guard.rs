@@ -27,7 +27,7 @@ pub fn folder(temp: &str) -> String {
     path::join(temp, FOLDER_NAME)
 }
 
-/// The file of a session. A hash stands for a key that cannot be a file's name, so no two keys share one.
+/// The file of a session. A hash stands for a key that cannot be a file's name.
 pub fn file_path(temp: &str, key: &str) -> String {
     let name = [key, SUFFIX].concat();
     let is_plain =

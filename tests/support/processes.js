@@ -68,7 +68,8 @@ export function inProcess(t, body, data = {}, { env, wrapper = [], flags = [] } 
     next,
     kill,
     send: (value = true) => child.send(value),
-    signal: (name) => child.kill(name),
+    // Deno's `child.kill` sends only the first signal.
+    signal: (name) => process.kill(child.pid, name),
     result: () => next().finally(() => ended),
   };
 }

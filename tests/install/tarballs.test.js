@@ -1,0 +1,110 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import fs from "node:fs";
+import { createServer } from "node:http";
+import { basename, join } from "node:path";
+import { test } from "node:test";
+import { PLATFORMS, readManifest } from "../../scripts/lib/manifest.js";
+import { packMain, packPlatform } from "../../scripts/lib/pack.js";
+import { hostPlatform } from "../../scripts/lib/rust.js";
+import { filesIn, ROOT, tempDir } from "../support/files.js";
+import { assertCompiles, assertReviews, backendOf, examplePlugin, npm, onNative, onWasm } from "./support.js";
+
+const NAME = "codex-pair-state";
+const { version } = readManifest(ROOT);
+const HOST = hostPlatform();
+const withPackage = PLATFORMS.includes(HOST) ? onNative : { skip: `${HOST} has no package` };
+
+const tarballs = tempDir();
+let packed;
+const mainTarball = () => (packed ??= packMain(tarballs));
+
+async function pluginWith(specs, registry) {
+  const plugin = examplePlugin();
+  await npm(["install", "--ignore-scripts", ...specs], plugin, registry);
+  return plugin;
+}
+
+const installedIn = (plugin) =>
+  fs.readdirSync(join(plugin, "node_modules")).filter((name) => name[0] !== ".");
+const commandIn = (plugin) => (args) => npm(["exec", "--no", "--", NAME, ...args], plugin);
+
+/** A registry that lists every platform's package, and has the tarballs that were packed. */
+async function serveRegistry(t, main) {
+  const manifests = [main, ...PLATFORMS.map((platform) => readManifest(join(ROOT, "npm", platform)))];
+  const server = createServer(({ url }, response) => {
+    const manifest = manifests.find(({ name }) => url === `/${name}`);
+    const file = join(tarballs, basename(url));
+    if (!manifest)
+      return fs.existsSync(file) ? response.end(fs.readFileSync(file)) : response.writeHead(404).end();
+    const { name } = manifest;
+    const versions = { [version]: { ...manifest, dist: { tarball: `${origin}/${name}-${version}.tgz` } } };
+    response.end(JSON.stringify({ name, "dist-tags": { latest: version }, versions }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  const origin = `http://127.0.0.1:${server.address().port}`;
+  return origin;
+}
+
+test("the main and the platform tarball give the addon, with no script run", withPackage, async () => {
+  const plugin = await pluginWith([mainTarball(), packPlatform(HOST, tarballs)]);
+  await assertReviews(plugin, commandIn(plugin));
+  const folder = join(plugin, "node_modules", `${NAME}-${HOST}`);
+  assert.deepEqual(await backendOf(plugin), {
+    backend: "native",
+    version,
+    path: join(folder, `${NAME}.node`),
+  });
+  assert.deepEqual(filesIn(folder), ["LICENSE", `${NAME}.node`, "package.json"]);
+});
+
+test("an install by name gets this platform's addon and no other", withPackage, async (t) => {
+  const main = readManifest(join(await pluginWith([mainTarball()]), "node_modules", NAME));
+  assert.deepEqual(main.optionalDependencies, {
+    [`${NAME}-darwin-arm64`]: version,
+    [`${NAME}-darwin-x64`]: version,
+    [`${NAME}-linux-arm64-gnu`]: version,
+    [`${NAME}-linux-arm64-musl`]: version,
+    [`${NAME}-linux-x64-gnu`]: version,
+    [`${NAME}-linux-x64-musl`]: version,
+    [`${NAME}-win32-x64-msvc`]: version,
+  });
+  assert.deepEqual([main.scripts, main.dependencies], [undefined, undefined]);
+
+  packPlatform(HOST, tarballs);
+  const plugin = await pluginWith([NAME], await serveRegistry(t, main));
+  assert.deepEqual(installedIn(plugin), [NAME, `${NAME}-${HOST}`]);
+  assert.equal((await backendOf(plugin)).backend, "native");
+});
+
+test("the main tarball alone gives WASM, and says which package is missing", onWasm, async () => {
+  const plugin = await pluginWith([mainTarball()]);
+  assert.deepEqual(installedIn(plugin), [NAME]);
+  await assertReviews(plugin, commandIn(plugin));
+  const { backend, nativeError } = await backendOf(plugin);
+  assert.equal(backend, "wasm");
+  assert.match(nativeError, /codex-pair-state-\w+-\w+.* is not installed/);
+});
+
+test("a strict TypeScript consumer compiles against the tarball", onWasm, async () => {
+  const plugin = await pluginWith([mainTarball()]);
+  const specifier = (name) => (name === "state" ? NAME : `${NAME}/${name}`);
+  await assertCompiles(plugin, specifier, { module: "nodenext", types: [] });
+});
+
+test("npm pack in the checkout takes no addon, no source and no install script", onNative, async () => {
+  const [{ files }] = JSON.parse(await npm(["pack", "--dry-run", "--json", "--ignore-scripts"], ROOT));
+  const paths = files.map(({ path }) => path);
+  const shipped = /^(LICENSE|README\.md|package\.json|dist\/\w+\.(mjs|wasm)|dist\/types\/.+\.d\.ts)$/;
+  assert.deepEqual(
+    paths.filter((path) => !shipped.test(path)),
+    [],
+  );
+  assert.ok(paths.includes("dist/state.wasm"));
+  assert.ok(!paths.includes("dist/types/internal/native.d.ts"));
+  assert.deepEqual(
+    Object.keys(readManifest(ROOT).scripts).filter((name) => name.endsWith("install")),
+    [],
+  );
+});

@@ -1,0 +1,123 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { age, filesIn, posixOnly, ROOT, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
+import { assertCompiles, assertReviews, backendOf, examplePlugin, node, onWasm } from "./support.js";
+
+const CLI = join(ROOT, "dist", "cli.mjs");
+
+async function vendored(dir = join(tempDir(), "vendor", "state"), cli = CLI) {
+  await node([cli, "vendor", dir]);
+  return dir;
+}
+
+const contents = (dir) => filesIn(dir).map((name) => [name, fs.readFileSync(join(dir, name), "latin1")]);
+
+async function assertRefused(dir, stderr, cli = CLI) {
+  const before = contents(join(dir, ".."));
+  await assert.rejects(vendored(dir, cli), { code: 1, stderr });
+  assert.deepEqual(contents(join(dir, "..")), before);
+}
+
+describe("vendor", onWasm, () => {
+  test("a plugin with no node_modules reviews through its copy", async () => {
+    const plugin = examplePlugin();
+    fs.rmSync(join(plugin, "package.json"));
+    const dir = await vendored(join(plugin, "vendor"));
+    write(join(plugin, "lib", "state.mjs"), 'export * from "../vendor/state.mjs";\n');
+    await assertReviews(plugin, (args) => node([join(dir, "cli.mjs"), ...args]));
+    const { backend, path } = await backendOf(plugin);
+    assert.deepEqual([backend, path], ["wasm", join(dir, "state.wasm")]);
+  });
+
+  test("a strict TypeScript consumer finds the copy's types", async () => {
+    const plugin = examplePlugin();
+    await vendored(join(plugin, "vendor"));
+    const types = { lib: ["es2022"], types: ["node"], typeRoots: [join(ROOT, "node_modules", "@types")] };
+    await assertCompiles(plugin, (name) => `./vendor/${name}.mjs`, { module: "nodenext", ...types });
+  });
+
+  test("the copy has all of the build, is small, and names no folder of this machine", async () => {
+    const copy = new Map(contents(await vendored()));
+    for (const [name, bytes] of contents(join(ROOT, "dist"))) assert.ok(copy.get(name) === bytes, name);
+    const everything = [...copy.values()].join("");
+    assert.ok(everything.length < 1_500_000, `${everything.length} bytes`);
+    for (const path of [ROOT, join(".cargo", "registry")]) assert.ok(!everything.includes(path), path);
+  });
+
+  test("every copy has the same bytes, and so has a copy of a copy", async () => {
+    const first = await vendored();
+    assert.deepEqual(contents(await vendored(tempDir())), contents(first));
+    assert.deepEqual(contents(await vendored(undefined, join(first, "cli.mjs"))), contents(first));
+  });
+
+  test("a copy that is up to date is not touched, even by its own command", async () => {
+    const dir = await vendored();
+    const modified = () => filesIn(dir).map((name) => fs.statSync(join(dir, name)).mtimeMs);
+    for (const name of filesIn(dir)) age(join(dir, name), 60_000);
+    const before = modified();
+    await vendored(dir, join(dir, "cli.mjs"));
+    assert.deepEqual(modified(), before);
+  });
+
+  test("an older or half-written copy becomes a new one", async () => {
+    const dir = await vendored();
+    const fresh = contents(dir);
+    const manifest = JSON.parse(read(join(dir, "vendored.json")));
+    const older = { ...manifest, version: "0.0.1", files: [...manifest.files, "gone/since/then.mjs"] };
+    write(join(dir, "vendored.json"), SAVED_FORMS["with a BOM"](JSON.stringify(older)));
+    for (const name of ["gone/since/then.mjs", "state.mjs", ".vendoring-1"]) write(join(dir, name), "old");
+    fs.rmSync(join(dir, "state.wasm"));
+    assert.deepEqual(contents(await vendored(dir)), fresh);
+    assert.ok(!fs.existsSync(join(dir, "gone")));
+  });
+
+  test("a manifest cannot have a file outside the copy removed", async () => {
+    const dir = tempDir();
+    const outside = write(join(dir, "mine.txt"), "mine");
+    const files = ["vendored.json", "../mine.txt", outside];
+    write(join(dir, "copy", "vendored.json"), JSON.stringify({ name: "codex-pair-state", files }));
+    await vendored(join(dir, "copy"));
+    assert.equal(read(outside), "mine");
+  });
+
+  test("a file manager's litter is no obstacle", async () => {
+    const dir = tempDir();
+    write(join(dir, ".DS_Store"), "view");
+    assert.equal(read(join(await vendored(dir), ".DS_Store")), "view");
+  });
+
+  for (const [what, name, content, message] of [
+    ["the module that it replaces", "state.mjs", "mine", /holds "state\.mjs"/],
+    ["another tool's copy", "vendored.json", '{"name":"other","files":["vendored.json"]}', /holds "vendored/],
+    ["a damaged manifest", "vendored.json", "<<<<<<< ours", /vendored\.json is not valid JSON/],
+  ]) {
+    test(`a folder with ${what} is refused`, async () => {
+      const dir = join(tempDir(), "lib");
+      write(join(dir, name), content);
+      await assertRefused(dir, message);
+    });
+  }
+
+  test("a copy that someone added a file to is refused", async () => {
+    const dir = await vendored();
+    write(join(dir, "types", "mine.d.ts"), "mine");
+    await assertRefused(dir, /holds "types\/mine\.d\.ts"/);
+  });
+
+  test("a file is refused", () => assertRefused(write(join(tempDir(), "file"), "mine"), /is not a folder/));
+
+  test("nothing is written through a link in a copy", posixOnly, async () => {
+    const dir = await vendored();
+    fs.rmSync(join(dir, "state.mjs"));
+    fs.symlinkSync(write(join(dir, "..", "mine.mjs"), "mine"), join(dir, "state.mjs"));
+    await assertRefused(dir, /holds "state\.mjs"/);
+  });
+
+  test("an installation that lacks a file makes no copy", async () => {
+    const source = await vendored();
+    fs.rmSync(join(source, "hooks.wasm"));
+    await assertRefused(join(tempDir(), "copy"), /hooks\.wasm.*Reinstall/, join(source, "cli.mjs"));
+  });
+});

@@ -8,11 +8,17 @@ import { quietly } from "../internal/report.js";
 
 export const { binding, call, callAsync } = connect(wasm);
 
+/** The last result of `folder`. Resolving it again would be a third of a cheap call. */
+let known = /** @type {string} */ (nodePath.sep);
+
 /**
  * A project's folder, absolute so that a later `chdir` cannot move it. A wrong argument throws.
  * @param {string} markerDir
  */
-export const folder = (markerDir) => nodePath.resolve(checkString("markerDir", markerDir));
+export function folder(markerDir) {
+  if (markerDir !== known) known = nodePath.resolve(checkString("markerDir", markerDir));
+  return known;
+}
 
 /**
  * A sync call on a project that must never break a hook: a wrong `markerDir` gives `fallback`.

@@ -21,6 +21,10 @@ export async function bundle(entryPoints, outdir) {
     platform: "node",
     format: "esm",
     target: "node20",
+    // Less to parse on every start. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     define: { VERSION: JSON.stringify(version) },
     logLevel: "warning",
     plugins: [

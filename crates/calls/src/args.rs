@@ -11,7 +11,7 @@ pub enum Value {
     Number(f64),
     /// A string, in which a lone surrogate has become U+FFFD.
     Text(String),
-    /// A `Uint8Array`.
+    /// A `Uint8Array`, or the UTF-8 of a long string.
     Bytes(Vec<u8>),
 }
 
@@ -25,6 +25,7 @@ impl Args {
         match self.0.get(at)? {
             Value::Null => None,
             Value::Text(text) => Some(text),
+            Value::Bytes(bytes) => str::from_utf8(bytes).ok().or_else(|| mismatch(at)),
             _ => mismatch(at),
         }
     }

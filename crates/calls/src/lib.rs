@@ -28,6 +28,7 @@ type Body<'a> = Pin<Box<dyn Future<Output = Result<Raw>> + Send + 'a>>;
 /// WASM function by function, and a hook should pay only for the calls that it makes.
 macro_rules! calls {
     (|$io:ident, $args:ident| $($(#[$only:meta])? $name:literal => $body:expr,)*) => {
+        #[allow(clippy::semicolon_if_nothing_returned, reason = "a body's value is its call's, `()` too")]
         pub(crate) fn find<'a>(name: &str, $io: &'a Io, $args: &'a $crate::Args) -> Option<$crate::Body<'a>> {
             use codex_pair_core::json::ToJson;
             Some(match name {

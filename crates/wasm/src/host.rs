@@ -13,9 +13,15 @@ use wasm_bindgen::prelude::wasm_bindgen;
 extern "C" {
     /// Queues an op. `kind` indexes the table in `js/internal/wasm/ops.js`, which says what the rest mean.
     fn request(kind: u8, path: Option<&str>, bytes: Option<&[u8]>, a: f64, b: f64, c: f64, d: f64);
-    fn close(file: Handle);
-    fn now() -> f64;
-    fn random() -> u32;
+    // V8 compiles a wrapper for each signature when the module loads, so these three share one.
+    fn close(file: f64) -> f64;
+    fn now(_: f64) -> f64;
+    fn random(_: f64) -> f64;
+}
+
+/// Delivers the envelope of the call that is running. Returning it would take one more wrapper.
+pub fn finish(envelope: &str) {
+    request(u8::MAX, Some(envelope), None, 0.0, 0.0, 0.0, 0.0);
 }
 
 /// The host of one call.
@@ -45,7 +51,7 @@ impl Host for WasmHost {
     }
 
     fn close(&self, file: Handle) {
-        close(file);
+        close(file.into());
     }
 
     fn has_kernel_locks(&self) -> bool {
@@ -53,11 +59,11 @@ impl Host for WasmHost {
     }
 
     fn now(&self) -> u64 {
-        now() as u64
+        now(0.0) as u64
     }
 
     fn random(&self) -> u32 {
-        random()
+        random(0.0) as u32
     }
 }
 

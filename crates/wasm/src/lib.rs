@@ -1,8 +1,8 @@
 //! The wasm-bindgen binding. It knows no call by name: see `codex-pair-calls`.
 //!
 //! JavaScript pushes values onto one stack, then calls [`start`] to make them a call's arguments, or
-//! [`resume`] to make them the answers that a call waits for. Either runs the call until it ends, or
-//! until it has asked for more ops. The other side is `js/internal/wasm/`.
+//! [`resume`] to make them the answers that a call waits for. Either runs the call until it has
+//! delivered its envelope, or asked for more ops. The other side is `js/internal/wasm/`.
 
 mod host;
 
@@ -17,6 +17,11 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use self::host::WasmHost;
 
 type Run = (Job, Arc<WasmHost>);
+
+/// The default allocator is one large function, which V8 goes on optimising while a hook wants to exit.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 static SESSION: OnceLock<Arc<Session>> = OnceLock::new();
 
@@ -60,25 +65,25 @@ pub fn push_bytes(bytes: Vec<u8>) {
     push(Value::Bytes(bytes));
 }
 
-/// Begins a call under the free number `id`. Gives its envelope, or nothing while it waits.
+/// Begins a call under the free number `id`.
 #[wasm_bindgen]
-pub fn start(id: usize, name: String) -> Option<String> {
+pub fn start(id: usize, name: String) {
     let host = Arc::new(WasmHost::default());
     let io = Io::new(host.clone(), SESSION.get().expect("the module is attached").clone());
-    advance(id, (codex_pair_calls::start(name, io, Args(STACK.take())), host))
+    advance(id, (codex_pair_calls::start(name, io, Args(STACK.take())), host));
 }
 
-/// Answers the ops that call `id` has asked for. Gives its envelope, or nothing while it waits.
+/// Answers the ops that call `id` has asked for.
 #[wasm_bindgen]
-pub fn resume(id: usize) -> Option<String> {
+pub fn resume(id: usize) {
     let run = WAITING.with_borrow_mut(|waiting| waiting[id].take()).expect("the call is waiting");
     run.1.answer(STACK.take());
-    advance(id, run)
+    advance(id, run);
 }
 
-fn advance(id: usize, mut run: Run) -> Option<String> {
+fn advance(id: usize, mut run: Run) {
     if let Poll::Ready(envelope) = run.0.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-        return Some(envelope);
+        return host::finish(&envelope);
     }
     WAITING.with_borrow_mut(|waiting| {
         if waiting.len() <= id {
@@ -86,5 +91,4 @@ fn advance(id: usize, mut run: Run) -> Option<String> {
         }
         waiting[id] = Some(run);
     });
-    None
 }

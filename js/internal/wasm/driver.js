@@ -16,9 +16,16 @@ import { makeOps } from "./ops.js";
  * @property {(number: number) => void} pushNumber
  * @property {(text: string) => void} pushText
  * @property {(bytes: Uint8Array) => void} pushBytes
- * @property {(id: number, name: string) => string | undefined} start
- * @property {(id: number) => string | undefined} resume
+ * @property {(id: number, name: string) => void} start
+ * @property {(id: number) => void} resume
  */
+
+/** @typedef {{ requests: Request[], closes: number[], envelope?: string }} Step */
+
+/** The `kind` of the request that ends a call. */
+const FINISH = 255;
+/** The glue copies text character by character, which is slow until V8 has optimised it. */
+const SHORT_TEXT = 200;
 
 /** @typedef {{ file: string, glue: (host: object) => Exports }} WasmModule */
 
@@ -31,7 +38,7 @@ export function loadWasm({ file, glue }) {
   const windows = process.platform === "win32";
   const ops = makeOps();
   /** What the module has asked for since it was last entered. */
-  let asked = { requests: /** @type {Request[]} */ ([]), closes: /** @type {number[]} */ ([]) };
+  let asked = /** @type {Step} */ ({ requests: [], closes: [] });
   /** @type {number[]} */
   const freeIds = [];
   let nextId = 0;
@@ -39,8 +46,9 @@ export function loadWasm({ file, glue }) {
   const wasm = glue({
     /** @type {(kind: number, path: string, bytes: Uint8Array, a: number, b: number, c: number, d: number) => void} */
     request(kind, path, bytes, a, b, c, d) {
+      if (kind === FINISH) asked.envelope = path;
       // `bytes` is a view of the module's memory, which may move before the op runs.
-      asked.requests.push({ kind, path, bytes: bytes?.slice(), a, b, c, d });
+      else asked.requests.push({ kind, path, bytes: bytes?.slice(), a, b, c, d });
     },
     close: (/** @type {number} */ descriptor) => asked.closes.push(descriptor),
     now: () => Date.now(),
@@ -65,14 +73,16 @@ export function loadWasm({ file, glue }) {
       for (const values of lists) {
         for (const value of values) {
           if (value === null || value === undefined) wasm.pushNull();
-          else if (typeof value === "string") wasm.pushText(value);
           else if (typeof value === "object") wasm.pushBytes(value);
-          else wasm.pushNumber(Number(value));
+          else if (typeof value !== "string") wasm.pushNumber(Number(value));
+          else if (value.length <= SHORT_TEXT) wasm.pushText(value);
+          else wasm.pushBytes(Buffer.from(value));
         }
       }
-      const envelope = name === undefined ? wasm.resume(id) : wasm.start(id, name);
-      if (envelope !== undefined) freeIds.push(id);
-      return { envelope, requests: asked.requests, closes: asked.closes };
+      if (name === undefined) wasm.resume(id);
+      else wasm.start(id, name);
+      if (asked.envelope !== undefined) freeIds.push(id);
+      return asked;
     } catch (cause) {
       throw new Error(`codex-pair-state hit a bug of its own: ${messageOf(cause)}`, { cause });
     }

@@ -113,7 +113,8 @@ fn no_line_is_lost_while_every_append_rotates() {
         });
         let log = machine.read(LOG).unwrap();
         for event in history.events.iter().filter(|event| event.ended.is_some()) {
-            let copies = log.lines().rev().take(50).filter(|line| *line == event.call[2].to_string()).count();
+            let appended = event.call[2].to_string();
+            let copies = log.lines().rev().take(50).filter(|line| *line == appended).count();
             assert!(copies == 1 || (copies > 1 && event.was_frozen), "{copies} copies of {event:?}");
         }
         assert!(log.lines().count() >= 1000);

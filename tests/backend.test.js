@@ -83,7 +83,7 @@ test("an addon for another processor is not used", { skip: nativeOnly.skip || li
 test("an addon of another version is not used", nativeOnly, () => {
   const { root, run } = installation();
   const bundle = join(root, "dist", "state.mjs");
-  write(bundle, read(bundle).replaceAll(JSON.stringify(version), '"99.0.0"'));
+  write(bundle, read(bundle).replaceAll(version, "99.0.0"));
   assertFallsBack(run(REPORT), /it is version .*, and this package is 99\.0\.0/);
 });
 

@@ -1,10 +1,18 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 // `codex-pair-state/lock`: a lock on a path, between threads and processes.
 
-import { checkFlag, checkFunction, checkOptions, checkPath, checkSyncResult } from "./internal/arguments.js";
+import {
+  checkFlag,
+  checkFunction,
+  checkOptions,
+  checkPath,
+  checkSyncResult,
+  unlessIndex,
+} from "./internal/arguments.js";
+import { releaseLocksAtExit } from "./internal/exit.js";
 import { callInTurn, callInTurnSync, lockRequest } from "./internal/locking.js";
 import { call, callAsync } from "./internal/primitives.js";
-import { messageOf, quietly, warn } from "./internal/report.js";
+import { messageOf, warn } from "./internal/report.js";
 import { abortError } from "./internal/wait.js";
 
 /**
@@ -24,7 +32,6 @@ import { abortError } from "./internal/wait.js";
 
 /** One request for a lock, from its arguments to its release. */
 class Hold {
-  static #releasesAtExit = false;
   /** @type {{ value: number, leave: () => void } | undefined} */
   #held;
 
@@ -69,9 +76,7 @@ class Hold {
   /** @param {{ value: number, leave: () => void }} held */
   #keep(held) {
     this.#held = held;
-    // `process.exit` runs no `finally`, and from another container nobody could tell that we are dead.
-    if (!Hold.#releasesAtExit) process.on("exit", () => quietly(() => call("releaseAllLocks")));
-    Hold.#releasesAtExit = true;
+    releaseLocksAtExit();
   }
 
   /** @param {any} error */
@@ -154,7 +159,8 @@ export function withLockSync(path, fn, options) {
  * @param {LockOptions} [options]
  * @returns {Promise<Lock>}
  */
-export const acquireLock = async (path, options) => (await new Hold(path, options).acquire()).handle();
+export const acquireLock = async (path, options) =>
+  (await new Hold(path, unlessIndex(options)).acquire()).handle();
 
 /**
  * The sync twin of `acquireLock`.
@@ -162,4 +168,4 @@ export const acquireLock = async (path, options) => (await new Hold(path, option
  * @param {LockOptions} [options]
  * @returns {Lock}
  */
-export const acquireLockSync = (path, options) => new Hold(path, options).acquireSync().handle();
+export const acquireLockSync = (path, options) => new Hold(path, unlessIndex(options)).acquireSync().handle();

@@ -1,5 +1,6 @@
 // `log`: the newest entries, and with `--follow` those to come.
 
+import { realPath } from "../internal/arguments.js";
 import { nodePath } from "../internal/builtins.js";
 import { logPath, readLog } from "../state.js";
 import { UsageError } from "./command.js";
@@ -104,6 +105,16 @@ function countOf(text) {
  */
 function fileFilter(project, file) {
   if (file === undefined) return () => true;
-  const meant = [nodePath.resolve(file), nodePath.resolve(project, file)];
-  return (entry) => typeof entry.file === "string" && meant.includes(nodePath.resolve(project, entry.file));
+  const meant = [nodePath.resolve(file), nodePath.resolve(project, file)].map(canonical);
+  const names = meant.map((path) => nodePath.basename(path));
+  return ({ file }) =>
+    typeof file === "string" &&
+    names.includes(nodePath.basename(file)) &&
+    meant.includes(canonical(nodePath.resolve(project, file)));
 }
+
+/**
+ * One spelling for a file, whichever linked folder leads to it, and though it may be gone.
+ * @param {string} path
+ */
+const canonical = (path) => nodePath.join(realPath(nodePath.dirname(path)), nodePath.basename(path));

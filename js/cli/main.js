@@ -53,12 +53,15 @@ function endOnWriteError(error) {
 }
 
 /**
- * The subcommand, and the other arguments. Common options may come before it.
+ * The subcommand, and the other arguments. Options may come before it.
  * @param {string[]} args
  * @returns {[string | undefined, string[]]}
  */
 function splitCommand(args) {
-  const word = tokenize(args, COMMON_OPTIONS).tokens.find((token) => token.kind === "positional");
+  const options = Object.assign({}, ...Object.values(COMMANDS).map((command) => command.options));
+  const word = tokenize(args, { ...options, ...COMMON_OPTIONS }).tokens.find(
+    (token) => token.kind === "positional",
+  );
   if (!word) return [undefined, args];
   const rest = args.toSpliced(word.index, 1);
   return word.value === "help" ? splitCommand(["--help", ...rest]) : [word.value, rest];

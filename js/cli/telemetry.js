@@ -1,7 +1,8 @@
 // `telemetry`: the summary of the local, opt-in usage log.
 
+import { defaultTelemetryLog } from "../hooks/core.js";
 import { aggregateTelemetry, isTelemetryEnabled } from "../hooks.js";
-import { builtin, fs, nodePath } from "../internal/builtins.js";
+import { fs, nodePath } from "../internal/builtins.js";
 import { paint, print, printJson, printSection, say } from "./terminal.js";
 import { plural } from "./text.js";
 
@@ -13,10 +14,7 @@ export const telemetry = {
   options: { log: { value: "F", help: "The log (default: ~/.claude/metrics/telemetry.jsonl)" } },
   examples: ["telemetry", "telemetry --log events.jsonl --json"],
   run(options) {
-    const home = () => builtin("node:os").homedir();
-    const log = nodePath.resolve(
-      options.log ?? nodePath.join(home(), ".claude", "metrics", "telemetry.jsonl"),
-    );
+    const log = nodePath.resolve(options.log ?? defaultTelemetryLog());
     const summary = aggregateTelemetry(log);
     const absence = fs.existsSync(log) ? undefined : noLog(log);
     if (options.json) {

@@ -57,6 +57,8 @@ export const duration = (ms) =>
 export function parseSince(text) {
   const [, count, unit] = /^(\d+(?:\.\d+)?)([smhdw])$/.exec(text) ?? [];
   if (unit) return Math.max(0, Date.now() - Number(count) * UNIT_MS[unit]);
-  const [date, rest] = /^\d{4}-\d\d-\d\d(.*)/.exec(text) ?? [];
-  return date ? Date.parse(rest ? date : `${date}T00:00`) : Number.NaN;
+  const [date, day, rest] = /^(\d{4}-\d\d-\d\d)(.*)/.exec(text) ?? [];
+  // `Date` takes February 30 for a day in March.
+  const exists = date && new Date(day).toJSON()?.startsWith(day);
+  return exists ? Date.parse(rest ? date : `${date}T00:00`) : Number.NaN;
 }

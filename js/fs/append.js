@@ -1,4 +1,5 @@
 import {
+  checkFilePath,
   checkFlag,
   checkMode,
   checkNumber,
@@ -29,7 +30,7 @@ import { failedWrite } from "./fail-open.js";
 function checked(path, line, options) {
   const { maxBytes, mode, timeoutMs, signal, kernel, failOpen } = checkOptions(options);
   return {
-    request: lockRequest(checkPath("path", path), { timeoutMs, signal, kernel }),
+    request: lockRequest(checkFilePath(path), { timeoutMs, signal, kernel }),
     args: [checkString("line", line), checkNumber("maxBytes", maxBytes), checkMode(mode), failOpen],
     failOpen: checkFlag("failOpen", failOpen),
   };
@@ -82,7 +83,7 @@ export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
   try {
     const maxBytes = checkNumber("maxBytes", checkOptions(options).maxBytes) ?? 262_144;
     const path = call("diagnosticPath", checkPath("dir", dir), String(sessionId || ""));
-    const json = JSON.stringify(diagnostic, spellOutErrors) ?? "null";
+    const json = JSON.stringify(diagnostic, lenient()) ?? "null";
     (await callInTurn("recordDiagnostic", lockRequest(path, {}), json, maxBytes)).leave();
   } catch (error) {
     debug(error);
@@ -90,9 +91,22 @@ export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
 }
 
 /**
- * An error is the likeliest thing in a diagnostic, and `JSON.stringify` would make `{}` of it.
- * @param {string} _key
- * @param {unknown} value
+ * A replacer for what diagnostics hold and JSON has no form for: errors, big integers and cycles.
+ * @returns {(this: unknown, key: string, value: unknown) => unknown}
  */
-const spellOutErrors = (_key, value) =>
-  value instanceof Error ? { ...value, name: value.name, message: value.message, stack: value.stack } : value;
+function lenient() {
+  /** @type {{ original: unknown, written: unknown }[]} */
+  const ancestors = [];
+  return function (_key, value) {
+    if (typeof value === "bigint") return `${value}`;
+    if (typeof value !== "object" || value === null) return value;
+    while (ancestors.length > 0 && ancestors.at(-1)?.written !== this) ancestors.pop();
+    if (ancestors.some(({ original }) => original === value)) return "[Circular]";
+    const written =
+      value instanceof Error
+        ? { ...value, name: value.name, message: value.message, stack: value.stack, cause: value.cause }
+        : value;
+    ancestors.push({ original: value, written });
+    return written;
+  };
+}

@@ -1,8 +1,8 @@
 import {
+  checkFilePath,
   checkFunction,
   checkMode,
   checkOptions,
-  checkPath,
   checkSyncResult,
   wrongArgument,
 } from "../internal/arguments.js";
@@ -26,7 +26,7 @@ import { withLock, withLockSync } from "../lock.js";
  * @param {UpdateOptions<unknown>} [options]
  */
 function plan(path, update, options) {
-  const target = checkPath("path", path);
+  const target = checkFilePath(path);
   checkFunction("update", update);
   const { initial, mode, onCorrupt = "throw", timeoutMs, signal, kernel } = checkOptions(options);
   if (onCorrupt !== "throw" && onCorrupt !== "reset")

@@ -1,4 +1,4 @@
-import { checkNumber, checkOptions, checkPath, checkString } from "../internal/arguments.js";
+import { checkNumber, checkOptions, checkPath, checkString, unlessIndex } from "../internal/arguments.js";
 import { builtin, nodePath } from "../internal/builtins.js";
 import { callAsync } from "../internal/primitives.js";
 
@@ -21,7 +21,7 @@ import { callAsync } from "../internal/primitives.js";
  */
 export async function stagePayload(text, options) {
   const bytes = Buffer.byteLength(checkString("text", text));
-  const { dir, inlineMaxBytes } = checkOptions(options);
+  const { dir, inlineMaxBytes } = checkOptions(unlessIndex(options));
   const folder = dir === undefined ? undefined : checkPath("dir", dir);
   if (bytes <= (checkNumber("inlineMaxBytes", inlineMaxBytes) ?? 16_384)) {
     return { mode: "inline", text, path: null, bytes, probe: async () => null, cleanup: async () => {} };

@@ -1,4 +1,12 @@
-import { checkFunction, checkNumber, checkOptions, checkSignal, checkString } from "../internal/arguments.js";
+import {
+  checkFunction,
+  checkNumber,
+  checkOptions,
+  checkSignal,
+  checkString,
+  checkSyncResult,
+  unlessIndex,
+} from "../internal/arguments.js";
 import { codeOf, staleErrno } from "../internal/errno.js";
 import { call } from "../internal/primitives.js";
 import { abortError, sleep, sleepSync } from "../internal/wait.js";
@@ -21,7 +29,7 @@ export const TRANSIENT_FS_CODES = new Set(["EAGAIN", "EBUSY", "EMFILE", "ENFILE"
  */
 function schedule(op, options) {
   checkFunction("op", op);
-  const { retries, baseDelayMs, maxDelayMs, deadlineMs, signal } = checkOptions(options);
+  const { retries, baseDelayMs, maxDelayMs, deadlineMs, signal } = checkOptions(unlessIndex(options));
   const backoff = [
     checkNumber("retries", retries) ?? 3,
     checkNumber("baseDelayMs", baseDelayMs) ?? 15,
@@ -75,7 +83,7 @@ export function withTransientFsRetrySync(op, options) {
   const { delayAfter, isOver } = schedule(op, options);
   for (;;) {
     try {
-      return op();
+      return checkSyncResult("op", op());
     } catch (error) {
       if (!isOver()) sleepSync(delayAfter(error));
       if (isOver()) throw error;

@@ -1,4 +1,4 @@
-import { checkNumber, checkOptions, checkPath, wrongArgument } from "../internal/arguments.js";
+import { checkNumber, checkOptions, checkPath, unlessIndex, wrongArgument } from "../internal/arguments.js";
 import { call, callAsync } from "../internal/primitives.js";
 
 /**
@@ -25,7 +25,7 @@ function checked(dir, options) {
     maxRemovals = 200,
     suffixes,
     probability = 1,
-  } = checkOptions(options);
+  } = checkOptions(unlessIndex(options));
   const isSuffix = (/** @type {unknown} */ suffix) => typeof suffix === "string" && !suffix.includes("\0");
   if (suffixes !== undefined && !(Array.isArray(suffixes) && suffixes.every(isSuffix))) {
     throw wrongArgument("suffixes", "an array of strings", suffixes);

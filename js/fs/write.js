@@ -1,4 +1,4 @@
-import { checkData, checkFlag, checkMode, checkOptions, checkPath } from "../internal/arguments.js";
+import { checkData, checkFilePath, checkFlag, checkMode, checkOptions } from "../internal/arguments.js";
 import { call, callAsync } from "../internal/primitives.js";
 import { inTurn } from "../internal/turns.js";
 import { failedWrite } from "./fail-open.js";
@@ -19,7 +19,7 @@ import { failedWrite } from "./fail-open.js";
 function checked(path, data, options) {
   const { mode, fsync = true, verify, failOpen } = checkOptions(options);
   return {
-    target: checkPath("path", path),
+    target: checkFilePath(path),
     content: checkData("data", data),
     how: [checkMode(mode), checkFlag("fsync", fsync), checkFlag("verify", verify)],
     failOpen: checkFlag("failOpen", failOpen),
@@ -28,7 +28,7 @@ function checked(path, data, options) {
 
 /**
  * Replaces a file in one step: readers see the old content or the new, and a failure leaves the old.
- * Writes of one thread to one path land in the order of their calls.
+ * Async writes of one thread to one path land in the order of their calls.
  * @param {string | URL} path
  * @param {string | ArrayBufferView} data
  * @param {WriteOptions} [options]
@@ -45,7 +45,7 @@ export async function writeFileAtomic(path, data, options) {
 }
 
 /**
- * The sync twin of `writeFileAtomic`.
+ * The sync twin of `writeFileAtomic`. It cannot wait for pending async writes, which may land after it.
  * @param {string | URL} path
  * @param {string | ArrayBufferView} data
  * @param {WriteOptions} [options]

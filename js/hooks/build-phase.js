@@ -1,6 +1,4 @@
-import { checkOptions, checkPath } from "../internal/arguments.js";
-import { fs } from "../internal/builtins.js";
-import { quietly } from "../internal/report.js";
+import { checkOptions, checkPath, realPath, unlessIndex } from "../internal/arguments.js";
 import { call, checkFinite } from "./core.js";
 
 /** An older record counts as none, so that a crashed build does not hold its phase for ever. */
@@ -15,7 +13,7 @@ export const BUILD_PHASE_STALE_MS = 14_400_000;
  */
 export function buildPhasePath(projectDir) {
   const project = checkPath("projectDir", projectDir);
-  return call("buildPhasePath", project, quietly(() => fs.realpathSync.native(project)) ?? project);
+  return call("buildPhasePath", project, realPath(project));
 }
 
 /**
@@ -25,6 +23,6 @@ export function buildPhasePath(projectDir) {
  * @returns {{ state: BuildPhase | null, error: string | null }}
  */
 export function readBuildPhase(projectDir, options) {
-  const now = checkFinite("now", checkOptions(options).now ?? Date.now());
+  const now = checkFinite("now", checkOptions(unlessIndex(options)).now ?? Date.now());
   return call("readBuildPhase", buildPhasePath(projectDir), now - BUILD_PHASE_STALE_MS);
 }

@@ -9,6 +9,8 @@ export const { call } = connect(wasm);
 
 export const homeDir = () => builtin("node:os").homedir();
 
+export const defaultTelemetryLog = () => nodePath.join(homeDir(), ".claude", "metrics", "telemetry.jsonl");
+
 /**
  * A path that is judged by its spelling, so it stays relative. Its separators become `/`.
  * @param {unknown} path
@@ -43,10 +45,3 @@ export function checkFinite(name, value) {
   if (typeof value === "number" && Number.isFinite(value)) return value;
   throw wrongArgument(name, "a number", value);
 }
-
-/**
- * An optional second argument. `.map` passes an index in its place, which counts as none.
- * @template T
- * @param {T} value
- */
-export const unlessIndex = (value) => (typeof value === "number" ? undefined : value);

@@ -1,5 +1,5 @@
-import { checkPath, checkString } from "../internal/arguments.js";
-import { call, locate, spelledPath, unlessIndex } from "./core.js";
+import { checkPath, checkString, unlessIndex } from "../internal/arguments.js";
+import { call, locate, spelledPath } from "./core.js";
 
 /** The most characters that a `CLAUDE.md` should have. */
 export const CLAUDE_MD_CHAR_LIMIT = 5000;

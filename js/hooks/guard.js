@@ -1,7 +1,13 @@
-import { checkFunction, checkPath, checkString, checkSyncResult } from "../internal/arguments.js";
+import {
+  checkFunction,
+  checkPath,
+  checkString,
+  checkSyncResult,
+  unlessIndex,
+} from "../internal/arguments.js";
 import { builtin, nodePath } from "../internal/builtins.js";
 import { withLockSync } from "../lock.js";
-import { call, checkObject, unlessIndex } from "./core.js";
+import { call, checkObject } from "./core.js";
 
 /** @typedef {Record<string, any>} GuardState */
 

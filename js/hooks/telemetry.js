@@ -1,7 +1,7 @@
 import { checkPath } from "../internal/arguments.js";
 import { nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
-import { call, homeDir } from "./core.js";
+import { call, defaultTelemetryLog, homeDir } from "./core.js";
 
 /**
  * @typedef {object} TelemetrySummary
@@ -27,6 +27,5 @@ export function isTelemetryEnabled() {
  * @returns {TelemetrySummary}
  */
 export function aggregateTelemetry(logPath) {
-  const log = logPath ?? nodePath.join(homeDir(), ".claude", "metrics", "telemetry.jsonl");
-  return call("aggregateTelemetry", checkPath("logPath", log));
+  return call("aggregateTelemetry", checkPath("logPath", logPath ?? defaultTelemetryLog()));
 }

@@ -1,6 +1,6 @@
 // Checks callers' arguments. A wrong one is a TypeError that names it.
 
-import { builtin, nodePath } from "./builtins.js";
+import { builtin, fs, nodePath } from "./builtins.js";
 
 /**
  * @param {string} name
@@ -56,21 +56,54 @@ export function checkPath(name, value) {
   if (typeof path !== "string" || path === "" || path.includes("\0")) {
     throw wrongArgument(name, "a path or a file URL", value);
   }
-  // After a linked folder, `..` leads where only the system knows, so it is left in.
-  const keepsDots =
-    process.platform !== "win32" && /(^|\/)\.\.\/.*[^./]/.test(path) && !/\/\.{0,2}$/.test(path);
-  if (!keepsDots) return nodePath.resolve(path);
-  return path.startsWith("/") ? path : `${process.cwd()}/${path}`;
+  if (process.platform === "win32" || !path.includes("..")) return nodePath.resolve(path);
+  // After a linked folder, `..` leads where only the system knows.
+  return path
+    .split("/")
+    .reduce(
+      (folder, name) => nodePath.join(name === ".." ? realPath(folder) : folder, name),
+      path.startsWith("/") ? "/" : process.cwd(),
+    );
 }
 
 /**
- * An options object. `.map` passes an index in its place, which counts as none.
+ * Where `path` leads, or `path` itself if nothing is there.
+ * @param {string} path
+ */
+export function realPath(path) {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+/**
+ * Like `checkPath`, for a file that is to be written.
+ * @param {unknown} path
+ */
+export function checkFilePath(path) {
+  const resolved = checkPath("path", path);
+  if (["/", nodePath.sep].includes(String(path).slice(-1)))
+    throw wrongArgument("path", "a file's path", path);
+  return resolved;
+}
+
+/**
+ * An optional second argument. `.map` passes an index in its place, which counts as none.
+ * @template T
+ * @param {T} value
+ */
+export const unlessIndex = (value) => (typeof value === "number" ? undefined : value);
+
+/**
+ * An optional options object.
  * @template {object} T
  * @param {T | undefined} options
  * @returns {Partial<T>}
  */
 export function checkOptions(options) {
-  if (options === undefined || options === null || typeof options === "number") return {};
+  if (options === undefined || options === null) return {};
   if (typeof options !== "object") throw wrongArgument("options", "an object", options);
   return options;
 }

@@ -29,7 +29,15 @@ export function connect(wasm) {
     /** @type {(name: string, ...args: Argument[]) => any} */
     call: (name, ...args) => open(binding().call(name, args)),
     /** @type {(name: string, args: Argument[], signal?: AbortSignal) => Promise<any>} */
-    callAsync: async (name, args, signal) => open(await binding().callAsync(name, args, signal), signal),
+    async callAsync(name, args, signal) {
+      const thread = threadState();
+      thread.running++;
+      try {
+        return open(await binding().callAsync(name, args, signal), signal);
+      } finally {
+        thread.running--;
+      }
+    },
   };
 }
 

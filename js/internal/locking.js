@@ -37,20 +37,18 @@ function joinQueue({ path, signal, shared, kernel }) {
  */
 export async function callInTurn(name, request, ...args) {
   const { path, timeoutMs, signal, shared, kernel } = request;
-  const { ready, leave } = joinQueue(request);
+  const { ready, isBehind, leave } = joinQueue(request);
   try {
     let waited = 0;
     if (ready) {
-      // A call whose time runs out here still tries once, so that the core can name the holder.
+      // A call whose time runs out here still goes to the core, which names the holder.
       const began = performance.now();
       if (timeoutMs > 0) await sleep(timeoutMs, signal, ready);
       if (signal?.aborted) throw abortError(signal);
       waited = Math.ceil(performance.now() - began);
     }
-    return {
-      value: await callAsync(name, [path, timeoutMs, waited, shared, kernel, false, false, ...args], signal),
-      leave,
-    };
+    const how = [timeoutMs, waited, shared, kernel, false, isBehind()];
+    return { value: await callAsync(name, [path, ...how, ...args], signal), leave };
   } catch (error) {
     leave();
     throw error;
@@ -66,10 +64,10 @@ export async function callInTurn(name, request, ...args) {
  */
 export function callInTurnSync(name, request, ...args) {
   const { path, timeoutMs, shared, kernel } = request;
-  const { ready, leave } = joinQueue(request);
+  const { isBehind, leave } = joinQueue(request);
   try {
     return {
-      value: call(name, path, timeoutMs, 0, shared, kernel, true, ready !== undefined, ...args),
+      value: call(name, path, timeoutMs, 0, shared, kernel, true, isBehind(), ...args),
       leave,
     };
   } catch (error) {

@@ -4,13 +4,20 @@
  * @typedef {object} ThreadState
  * @property {Map<string, import("./envelope.js").Binding>} bindings
  * @property {Map<string, import("./turns.js").Queue>} queues
+ * @property {number} running How many async calls are under way.
+ * @property {Set<() => void>} releasesAtExit The `exit` listeners of `exit.js`.
  */
 
-/** @returns {ThreadState} */
+/** @type {ThreadState | undefined} */
+let state;
+
 export function threadState() {
+  if (state) return state;
   const key = Symbol.for(`codex-pair-state@${VERSION}`);
   if (!(key in globalThis)) {
-    Object.defineProperty(globalThis, key, { value: { bindings: new Map(), queues: new Map() } });
+    const value = { bindings: new Map(), queues: new Map(), running: 0, releasesAtExit: new Set() };
+    Object.defineProperty(globalThis, key, { value });
   }
-  return Reflect.get(globalThis, key);
+  state = /** @type {ThreadState} */ (Reflect.get(globalThis, key));
+  return state;
 }

@@ -9,6 +9,7 @@ import { threadState } from "./thread.js";
 /**
  * @typedef {object} Turn
  * @property {Promise<void> | undefined} ready There only if an earlier call conflicts with this one.
+ * @property {() => boolean} isBehind Whether that is still so.
  * @property {() => void} leave
  */
 
@@ -23,11 +24,19 @@ export function enqueue(key, shared) {
   queues.set(key, queue);
   /** @type {Member} */
   const member = { shared };
-  const behind = (shared ? queue.writers : queue.members.size) > 0;
+  let behind = (shared ? queue.writers : queue.members.size) > 0;
   queue.members.add(member);
   if (!shared) queue.writers++;
   return {
-    ready: behind ? new Promise((resolve) => (member.admit = resolve)) : undefined,
+    ready: behind
+      ? new Promise((resolve) => {
+          member.admit = () => {
+            behind = false;
+            resolve();
+          };
+        })
+      : undefined,
+    isBehind: () => behind,
     leave() {
       queue.members.delete(member);
       if (!shared) queue.writers--;

@@ -1,4 +1,11 @@
-import { checkNumber, checkOptions, checkPath, checkString, wrongArgument } from "../internal/arguments.js";
+import {
+  checkNumber,
+  checkOptions,
+  checkPath,
+  checkString,
+  unlessIndex,
+  wrongArgument,
+} from "../internal/arguments.js";
 import { quietly } from "../internal/report.js";
 import { inTurn } from "../internal/turns.js";
 import { MAX_LOG_BYTES } from "./constants.js";
@@ -45,7 +52,7 @@ export async function rotateLogIfNeeded(targetLogPath) {
  * @returns {{ entries: LogEntry[], damagedLines: number }}
  */
 export function readLog(markerDir, query) {
-  const { limit = Infinity, since, file } = checkOptions(query);
+  const { limit = Infinity, since, file } = checkOptions(unlessIndex(query));
   checkNumber("limit", limit, { whole: true });
   const earliest = since instanceof Date ? since.getTime() : since;
   if (earliest !== undefined && (typeof earliest !== "number" || Number.isNaN(earliest))) {

@@ -60,6 +60,14 @@ test("-n, --since and --file choose the entries", () => {
   assert.deepEqual(logged(join(dir, "src"), "--file", "rare.js"), entries.slice(0, 3));
 });
 
+test("--file finds what was logged through a linked folder", posixOnly, () => {
+  const dir = project();
+  fs.symlinkSync(dir, `${dir}-link`);
+  const entries = [{ file: join(`${dir}-link`, "a.js") }];
+  write(at(dir, "log.jsonl"), jsonLines(entries));
+  assert.deepEqual(logged(dir, "--file", "a.js"), entries);
+});
+
 test("an empty log and damaged lines are told on stderr", () => {
   const empty = run(project(), ["log"]);
   assert.deepEqual([empty.status, empty.stdout], [0, ""]);

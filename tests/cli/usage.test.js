@@ -41,6 +41,7 @@ test("wrong usage exits with 2, names the mistake on stderr and changes nothing"
     [["pause", "--dir="], /--dir needs a value/],
     [["log", "-n", "-1"], /-n takes a whole number, not "-1"/],
     [["log", "--since", "2"], /--since takes a duration/],
+    [["--since", "2026-02-30", "log"], /--since takes a duration/],
     [["ack"], /give one of/],
     [["ack", "abc"], /needs a REASON/],
     [["ack", "--list", "--remove", "abc"], /give one of/],

@@ -129,3 +129,22 @@ test("diagnostics stay under their cap, spell out errors, and never throw", asyn
     recordDiagnostic(join(dir, "s.jsonl"), "s", {}),
   ]);
 });
+
+test("a diagnostic keeps its big integers, cycles and causes", async () => {
+  const [dir, shared] = [tempDir(), { n: 1n }];
+  const error = new Error("outer", { cause: new Error("inner") });
+  error.cause.cause = error;
+  await recordDiagnostic(dir, "s", { error, twice: [shared, shared] });
+  const written = JSON.parse(read(join(dir, "s.jsonl")));
+  assert.deepEqual([written.error.cause.message, written.error.cause.cause], ["inner", "[Circular]"]);
+  assert.deepEqual(written.twice, [{ n: "1" }, { n: "1" }]);
+});
+
+test("`..` after a linked folder leads where the system says", posixOnly, () => {
+  const dir = tempDir();
+  fs.mkdirSync(join(dir, "real", "sub"), { recursive: true });
+  fs.symlinkSync("real/sub", join(dir, "link"));
+  const files = ["real/tmp/junk", "tmp/mine"].map((name) => write(join(dir, name), ""));
+  sweepDirSync(`${dir}/link/../tmp/`, { maxFiles: 0 });
+  assert.deepEqual(files.map(fs.existsSync), [false, true]);
+});

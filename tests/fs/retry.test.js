@@ -78,3 +78,7 @@ test("isTransientFsStderr wants a code beside a system call", () => {
   assert.deepEqual(texts.map(api.isTransientFsStderr), [true, false, false]);
   assert.throws(() => api.isTransientFsStderr(null), { name: "TypeError", message: /^text/ });
 });
+
+test("the sync twin refuses an async op, whose errors it could not see", () => {
+  assert.throws(() => api.withTransientFsRetrySync(async () => {}), { name: "TypeError", message: /^op / });
+});

@@ -59,6 +59,8 @@ for (const suffix of ["", "Sync"]) {
       assert.equal(await writeFileAtomic(path, "", { failOpen: true }), false);
       await assert.rejects(writeFileAtomic(path, 7, { failOpen: true }), named("data"));
       await assert.rejects(writeFileAtomic(path, "", { mode: "644" }), named("mode"));
+      await assert.rejects(writeFileAtomic(freshPath(), "", 0o600), named("options"));
+      await assert.rejects(writeFileAtomic(`${freshPath()}/`, ""), named("path"));
     });
   });
 

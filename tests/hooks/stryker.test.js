@@ -107,6 +107,7 @@ const KINDS = {
       dotnet tool run dotnet-stryker
       dnx dotnet-stryker@4.8.0
       dotnet out/Stryker.CLI.dll
+      dotnet --roll-forward Major stryker
       $(which dotnet) stryker
       "dotnet" 'stry'k\er
       dot\⏎net \⏎ $'\x73tryker'`,

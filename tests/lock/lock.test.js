@@ -98,9 +98,14 @@ for (const kernel of [false, true]) {
       fs.symlinkSync("real/sub", join(dir, "folder"));
       fs.symlinkSync("real/file", join(dir, "link"));
       const lock = await acquireLock(join(dir, "real", "file"), { kernel });
-      for (const spelling of ["real/file", "real//./file/", "folder/../file", "link"].map(
-        (name) => `${dir}/${name}`,
-      )) {
+      for (const spelling of [
+        "real/file",
+        "real//./file/",
+        "folder/../file",
+        "folder/../file/",
+        "folder/../none/../file",
+        "link",
+      ].map((name) => `${dir}/${name}`)) {
         await assert.rejects(tryOnce(spelling, { timeoutMs: 20 }), {
           ...TIMEOUT,
           message: /this process.*not re-entrant/,
@@ -115,6 +120,17 @@ for (const kernel of [false, true]) {
       const pending = tryOnce(path);
       assert.throws(() => withLockSync(path, () => {}, { kernel }), { code: "EDEADLK" });
       assert.equal(await pending, "got it");
+    });
+
+    test("of calls that try once together, the first gets it", async () => {
+      for (const _ of times(20)) {
+        const path = freshPath();
+        const [first, ...rest] = await Promise.allSettled(
+          times(3).map(() => acquireLock(path, { kernel, timeoutMs: 0 })),
+        );
+        first.value.release();
+        for (const { reason } of rest) assert.match(reason.message, /^ELOCKTIMEOUT: .*this process/);
+      }
     });
 
     test("a signal ends the wait, in the queue and on the disk, and leaves nothing", async (t) => {
@@ -233,6 +249,7 @@ test("a wrong argument is a TypeError that names it", async () => {
     named("path"),
   );
   await assert.rejects(withLock(freshPath(), {}), named("fn"));
+  assert.throws(() => withLockSync(freshPath(), () => {}, 5000), named("options"));
   assert.throws(() => withLockSync(freshPath(), async () => {}), named("fn"));
   for (const [name, value] of Object.entries({
     timeoutMs: Number.NaN,
@@ -243,5 +260,20 @@ test("a wrong argument is a TypeError that names it", async () => {
     onWarning: "log",
   })) {
     assert.throws(() => acquireLockSync(freshPath(), { [name]: value }), named(name));
+  }
+});
+
+test("process.exit keeps the lock for a write that may still land", async (t) => {
+  const pendingWrites = [
+    (api, _fs, path) => api.writeFileAtomic(path, "late"),
+    (_api, fs, path) => fs.promises.writeFile(path, "late"),
+    (_api, fs, path) => process.on("exit", () => fs.writeFileSync(path, "late")),
+  ];
+  for (const begin of pendingWrites) {
+    const path = freshPath();
+    const body = `({ api, fs, path }) => api.withLock(path, () => ((${begin})(api, fs, path), process.exit(0)))`;
+    await inProcess(t, body, { path }).ended;
+    assert.equal(fs.readdirSync(claimsOf(path)).length, 1, `${begin}`);
+    (await acquireLock(path, { timeoutMs: 0 })).release();
   }
 });

@@ -221,3 +221,16 @@ test(
     assert.deepEqual(await inProcess(t, body, { dir }).result(), ["quota", 1, false, "error", "EACCES"]);
   },
 );
+
+test("a private file stays private when it is rewritten", posixOnly, async () => {
+  const dir = tempDir();
+  const files = [
+    write(state.logPath(dir), Buffer.from("\ufeff{}\r\n", "utf16le")),
+    write(state.acksPath(dir), '{"a":{}}'),
+  ];
+  for (const file of files) fs.chmodSync(file, 0o600);
+  await state.appendLog(dir, {});
+  state.removeAck(dir, "a");
+  assert.deepEqual(files.map(read), ["{}\r\n{}\n", "{}\n"]);
+  for (const file of files) assert.equal(fs.statSync(file).mode & 0o777, 0o600);
+});

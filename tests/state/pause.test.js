@@ -135,3 +135,23 @@ test("findMarkerDir looks at 20 folders, and not above home", async (t) => {
     ).result();
   assert.deepEqual([await withHome(dir), await withHome(below(1))], [dir, null]);
 });
+
+test("an automatic pause that someone marked as manual is not cleared", () => {
+  for (const [manual, cleared] of [
+    [true, false],
+    ["yes", false],
+    [false, true],
+    [0, true],
+  ]) {
+    const dir = tempDir();
+    write(state.pausePath(dir), JSON.stringify({ ...QUOTA, manual }));
+    assert.deepEqual([state.clearAutoPause(dir), state.isPaused(dir)], [cleared, !cleared]);
+  }
+});
+
+test("a folder in the count's place does not stop a resume", () => {
+  const dir = tempDir();
+  write(join(state.failuresPath(dir), "file"), "");
+  state.pauseManually(dir);
+  assert.deepEqual([state.resume(dir), state.resume(dir)], [true, false]);
+});

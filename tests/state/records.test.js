@@ -111,3 +111,10 @@ test("a shard goes after 30 days", async () => {
     [0, 1],
   );
 });
+
+test("removeAck takes a shard's copies too", () => {
+  const dir = tempDir();
+  for (const hash of ["a", "b"]) state.addAck(dir, hash, { reason: "known" });
+  write(join(state.acksRoot(dir), "a copy.json"), read(state.ackShardPath(dir, "a")));
+  assert.deepEqual([state.removeAck(dir, "a"), Object.keys(state.readAcks(dir))], [true, ["b"]]);
+});

@@ -58,7 +58,7 @@ calls! { |io, args|
         fs::sweep(io, args.text(0), options).await?
     },
 
-    "makePrivateDir" => payload::make_private_dir(io, args.text(0), integer(args, 1)).await?,
+    "makePrivateDir" => fs::make_private_dir(io, args.text(0), integer(args, 1)).await?,
     "stagePayload" => payload::stage(io, args.text(0), args.bytes(1)).await?,
     "probePayload" => payload::probe(io, args.text(0), args.number(1) as u64).await,
     "removePayload" => io.hide(io.unlink(args.text(0)).await),

@@ -183,6 +183,11 @@ impl File {
         Ok(())
     }
 
+    /// Gives this file the owner and the mode of the one that it is to replace.
+    pub(crate) async fn take_after(&self, io: &Io, old: &Stat) -> Result<()> {
+        self.adopt(io, Some((old.uid, old.gid)), old.mode).await
+    }
+
     pub(crate) async fn try_lock(&self, io: &Io, shared: bool) -> Result<bool> {
         Ok(self.perform(io, Op::TryLock { file: self.handle, shared }).await?.count() == 1)
     }

@@ -89,6 +89,16 @@ impl Kept {
         }
         Ok(())
     }
+
+    /// What [`copy`](Self::copy) would write.
+    pub(crate) async fn read(&self, io: &Io, source: &File) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for run in self.0.iter().rev() {
+            bytes.append(&mut source.read_at(io, run.start, (run.end - run.start) as usize).await?);
+            bytes.push(b'\n');
+        }
+        Ok(bytes)
+    }
 }
 
 /// What the end of a file asks of the next line.

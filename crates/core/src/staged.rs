@@ -29,16 +29,21 @@ impl Staged {
             clear_orphans(io, folder).await;
         }
         let path = fresh_path(io, folder);
-        Ok(Self { file: create_in_transient_folder(io, folder, &path, mode).await?, path })
+        match (create_in_transient_folder(io, folder, &path, mode).await, path::parent(folder)) {
+            // Another user is writing, or was killed at it.
+            (Err(error), Some(parent)) if error.code() == Code::Access => {
+                Self::create(io, parent, mode).await
+            }
+            (created, _) => Ok(Self { file: created?, path }),
+        }
     }
 
-    /// A temporary file with this content. A failure leaves nothing behind.
-    pub(crate) async fn write(io: &Io, folder: &str, bytes: &[u8], flush: bool) -> Result<Self> {
-        let staged = Self::create(io, folder, 0o666).await?;
-        match write_whole(io, &staged.file, bytes, flush).await {
-            Ok(()) => Ok(staged),
+    /// Writes the file's content. A failure leaves nothing behind.
+    pub(crate) async fn fill(self, io: &Io, bytes: &[u8], flush: bool) -> Result<Self> {
+        match write_whole(io, &self.file, bytes, flush).await {
+            Ok(()) => Ok(self),
             Err(error) => {
-                staged.discard(io).await;
+                self.discard(io).await;
                 Err(error)
             }
         }
@@ -78,7 +83,10 @@ fn fresh_path(io: &Io, folder: &str) -> String {
 pub(crate) async fn create_in_transient_folder(io: &Io, folder: &str, path: &str, mode: u32) -> Result<File> {
     let mut created = io.open(path, Access::Create, mode).await;
     for _ in 0..100 {
-        if !failed_with(&created, Code::NotFound) {
+        // An empty folder of another user, left by `sudo`, gives way to one of our own.
+        let is_gone = failed_with(&created, Code::NotFound)
+            || failed_with(&created, Code::Access) && io.remove_dir(folder).await.is_ok();
+        if !is_gone {
             break;
         }
         io.make_real_dir(folder, 0o777).await?;
@@ -92,15 +100,15 @@ pub(crate) async fn write_whole(io: &Io, file: &File, bytes: &[u8], flush: bool)
     if flush { file.flush(io).await } else { Ok(()) }
 }
 
-/// Makes `target` appear whole, by way of `folder`. `false` if the name is taken.
+/// Makes `target` appear whole, by way of the empty `staged`. `false` if the name is taken.
 pub(crate) async fn publish_new(
     io: &Io,
-    folder: &str,
+    staged: Staged,
     target: &str,
     bytes: &[u8],
     flush: bool,
 ) -> Result<bool> {
-    let staged = Staged::write(io, folder, bytes, flush).await?;
+    let staged = staged.fill(io, bytes, flush).await?;
     let mut outcome = io.link(&staged.path, target).await;
     staged.discard(io).await;
     let no_hard_links =

@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use codex_pair_core::fs::{self, SweepOptions, WriteOptions, payload};
+use codex_pair_core::fs::{self, SweepOptions, WriteOptions};
 use codex_pair_core::host::Kind;
 use codex_pair_core::json::{Json, Raw};
 use codex_pair_core::{Code, Error, Io, Result, hash, path};
@@ -46,7 +46,7 @@ pub async fn read(io: &Io, file: &str) -> Raw {
 pub async fn prepare(io: &Io, file: &str, uid: Option<u32>) -> Result<()> {
     let folder = path::parent(file).unwrap_or(file);
     if path::name(folder) == FOLDER_NAME {
-        payload::make_private_dir(io, folder, uid).await?;
+        fs::make_private_dir(io, folder, uid).await?;
     } else {
         // The mode of a folder that the caller chose, which may be `/tmp` itself, is not ours to change.
         io.make_dirs(folder, 0o700).await?;

@@ -11,7 +11,12 @@ pub fn is_invocation(command: &str) -> bool {
 }
 
 fn is_stryker(program: &[u8], arguments: Words<'_>) -> bool {
-    let mut operands = arguments.filter(|word| !word.starts_with(b"-"));
+    let mut is_value = false;
+    let mut operands = arguments.filter(|word| {
+        let takes_value =
+            matches!(*word, b"--roll-forward" | b"--fx-version" | b"--runtimeconfig" | b"--depsfile");
+        !std::mem::replace(&mut is_value, takes_value) && !word.starts_with(b"-")
+    });
     let is_package = |word: &[u8]| word.split(|&byte| byte == b'@').next() == Some(b"dotnet-stryker");
     let is_tool = |word: &[u8]| word == b"stryker" || is_package(word);
     match program {

@@ -110,13 +110,15 @@ export function loadWasm({ file, glue }) {
     async callAsync(name, args, signal) {
       const id = freeIds.pop() ?? nextId++;
       for (let step = enter(id, [args], name); ; ) {
-        for (const descriptor of step.closes) {
-          const closed = new Promise((resolve) => fs.close(descriptor, resolve));
-          // Only Windows minds an open file in a rename or a removal. Elsewhere nothing waits for this.
-          if (windows) await closed;
-        }
+        const closed = step.closes.map(
+          (descriptor) => new Promise((resolve) => fs.close(descriptor, resolve)),
+        );
+        // Only Windows minds an open file in a rename or a removal. Elsewhere the next ops run meanwhile.
+        if (windows) await Promise.all(closed);
         if (step.envelope !== undefined) return JSON.parse(step.envelope);
-        step = enter(id, await answerAll(step.requests.map(stepsOf), signal));
+        const answers = await answerAll(step.requests.map(stepsOf), signal);
+        for (const closing of closed) await closing;
+        step = enter(id, answers);
       }
     },
   };

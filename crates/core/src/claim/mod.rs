@@ -104,6 +104,12 @@ impl<'a> Claim<'a> {
                 return Err(error);
             }
             self.io.note(&error);
+            // An empty folder of another user, left by `sudo`, gives way to one of our own.
+            if error.code() == Code::Access
+                && let Ok(folder) = self.project.folder(LOCKS, Make::Nothing).await
+            {
+                self.io.remove_dir_if_empty(&folder).await;
+            }
         }
         Ok(())
     }
@@ -188,7 +194,7 @@ impl<'a> Claim<'a> {
         match (&self.entry, self.file.take()) {
             (Some(entry), Some(file)) => Ok(Staged { path: entry.clone(), file }),
             (Some(entry), None) => evicted_if_gone(Staged::create(self.io, entry, 0o666).await),
-            (None, _) => Staged::create(self.io, &self.project.scratch(self.make).await, 0o666).await,
+            (None, _) => self.project.stage(self.make).await,
         }
     }
 

@@ -58,11 +58,15 @@ async fn write_once(io: &Io, path: &str, bytes: &[u8], options: WriteOptions) ->
     let written = write_whole(io, &replacement.staged.file, bytes, options.fsync).await;
     let could_write = written.is_ok();
     let outcome = replacement.finish(io, &real, written).await;
-    // A file that is a mount point of its own, as in a container, refuses `rename` with one of these.
-    if could_write && (failed_with(&outcome, Code::CrossDevice) || failed_with(&outcome, Code::Busy)) {
+    if could_write && refuses_rename(&outcome) {
         return write_in_place(io, &real, old.is_some(), bytes, options).await;
     }
     outcome
+}
+
+/// A file that is a mount point of its own, as in a container, answers with one of these.
+fn refuses_rename(outcome: &Result<()>) -> bool {
+    failed_with(outcome, Code::CrossDevice) || failed_with(outcome, Code::Busy)
 }
 
 /// Cuts `path` down to some of its lines. It takes `file`, because Windows replaces no file that is open.
@@ -70,7 +74,13 @@ pub(crate) async fn keep_lines(io: &Io, path: &str, file: File, stat: &Stat, kep
     let replacement = Replacement::begin(io, path, Some(*stat), None).await?;
     let written = kept.copy(io, &file, &replacement.staged.file).await;
     drop(file);
-    replacement.finish(io, path, written).await
+    let could_write = written.is_ok();
+    let outcome = replacement.finish(io, path, written).await;
+    if could_write && refuses_rename(&outcome) {
+        let bytes = kept.read(io, &io.open(path, Access::Read, 0).await?).await?;
+        return write_in_place(io, path, true, &bytes, WriteOptions::default()).await;
+    }
+    outcome
 }
 
 /// Writes `bytes` to `backup`, with the mode and owner of `path`, whose next writer clears up after a crash.

@@ -1,7 +1,5 @@
 //! A JSON file that people also edit by hand: a change keeps its style, and all that it does not touch.
 
-use std::collections::BTreeMap;
-
 use super::{WriteOptions, atomic, write_atomic};
 use crate::file::require_readable_size;
 use crate::json::{self, Json, Object, Raw, ToJson};
@@ -46,7 +44,7 @@ impl Document {
         let indent = indent.map(|line| &line[..line.len() - line.trim_ascii_start().len()]);
         let indent = if is_blank { "  " } else { indent.unwrap_or("") };
         let ends_in_newline = self.text[self.text.trim_ascii_end().len()..].contains('\n');
-        let laid_out = json::pretty(Json::trusted(&respell(value, old).0), indent);
+        let laid_out = json::restyle(value, Json::trusted(&old.text().replace("\r\n", "\n")), indent);
         self.encode(&if ends_in_newline { laid_out + "\n" } else { laid_out })
     }
 
@@ -55,52 +53,6 @@ impl Document {
         let text = if crlf { &text.replace('\n', "\r\n") } else { text };
         [&self.bytes[..self.mark_len], &self.encoding.encode(text)].concat()
     }
-}
-
-/// `new`, but as `old` spells whatever is the same in both. A trip through JavaScript rounds long
-/// numbers, resolves escapes and moves integer keys to the front.
-fn respell(new: Json<'_>, old: Json<'_>) -> Raw {
-    if new.is_array() && old.is_array() {
-        let mut old = old.items().into_iter();
-        let mut items = Vec::new();
-        for item in new.items() {
-            items.push(old.next().map_or_else(|| item.to_raw(), |old| respell(item, old)));
-        }
-        return items.to_json();
-    }
-    if !(new.is_object() && old.is_object()) {
-        return if new.same_scalar(old) { old } else { new }.to_raw();
-    }
-    let (new, old) = (new.members().0, old.members().0);
-    let (in_new, in_old) = (positions(&new), positions(&old));
-    let find = |index: &BTreeMap<Vec<u8>, usize>, key: Json<'_>| index.get(&key.string_bytes()?).copied();
-    let is_integer = |key: Json<'_>| key.text().trim_matches('"').parse::<u32>().is_ok();
-    let mut object = Object::new();
-    // With integer keys JavaScript's order says nothing of what the caller meant, so the file's order stands.
-    let keeps_old_order = new.first().is_some_and(|&(key, _)| is_integer(key));
-    if keeps_old_order {
-        for (position, &(key, old_value)) in old.iter().enumerate() {
-            if let Some(at) = find(&in_new, key).filter(|_| find(&in_old, key) == Some(position)) {
-                object.push(&key, &respell(new[at].1, old_value));
-            }
-        }
-    }
-    for &(key, value) in &new {
-        match find(&in_old, key) {
-            Some(_) if keeps_old_order => {}
-            Some(at) => object.push(&old[at].0, &respell(value, old[at].1)),
-            None => object.push(&key, &value),
-        }
-    }
-    object.to_json()
-}
-
-fn positions(members: &[(Json<'_>, Json<'_>)]) -> BTreeMap<Vec<u8>, usize> {
-    let mut positions = BTreeMap::new();
-    for (position, (key, _)) in members.iter().enumerate() {
-        positions.insert(key.string_bytes().unwrap_or_default(), position);
-    }
-    positions
 }
 
 /// What a file holds.

@@ -5,12 +5,14 @@ mod atomic;
 pub mod diagnostic;
 pub mod document;
 pub mod payload;
+mod private;
 mod stderr;
 mod sweep;
 
 pub use append::{AppendOptions, append_line};
 pub use atomic::{WriteOptions, write_atomic};
 pub(crate) use atomic::{keep_lines, resolve_links};
+pub use private::make_private_dir;
 pub use stderr::shows_transient_error;
 pub(crate) use sweep::by_age;
 pub use sweep::{SweepOptions, Swept, sweep};

@@ -2,7 +2,7 @@
 
 use super::{SweepOptions, sweep};
 use crate::host::Access;
-use crate::{Code, Error, Io, Result, path};
+use crate::{Io, Result, path};
 
 const SUFFIX: &str = ".payload";
 const MAX_AGE_MS: f64 = 3_600_000.0;
@@ -24,17 +24,6 @@ pub async fn stage(io: &Io, folder: &str, text: &[u8]) -> Result<String> {
     };
     io.hide(sweep(io, folder, options).await);
     written.map(|_| path)
-}
-
-/// Makes a folder in a shared place, such as the temporary folder, that only user `uid` can write.
-pub async fn make_private_dir(io: &Io, folder: &str, uid: Option<u32>) -> Result<()> {
-    let (false, Some(uid)) = (io.make_real_dir(folder, 0o700).await?, uid) else { return Ok(()) };
-    let opened = io.open(folder, Access::Read, 0).await?;
-    let stat = opened.stat(io).await?;
-    if stat.uid != uid {
-        return Err(Error::new(Code::Access, "the folder belongs to another user").at(folder));
-    }
-    if stat.mode & 0o022 == 0 { Ok(()) } else { opened.set_mode(io, 0o700).await }
 }
 
 /// What has happened to a staged file of `bytes` bytes, or `None` if it is intact.

@@ -5,10 +5,11 @@
 
 mod layout;
 mod read;
+mod restyle;
 mod scan;
 mod write;
 
 pub use layout::pretty;
-
 pub use read::{Json, MAX_DEPTH, Members, syntax_error};
+pub(crate) use restyle::restyle;
 pub use write::{Object, Raw, ToJson};

@@ -80,6 +80,11 @@ impl<'a> Json<'a> {
         self.0 == "null"
     }
 
+    /// Whether JavaScript takes this for true.
+    pub fn is_truthy(self) -> bool {
+        !matches!(self.0, "null" | "false" | "\"\"") && self.number() != Some(0.0)
+    }
+
     /// The value of a number, if it is one and finite.
     pub fn number(self) -> Option<f64> {
         self.0.parse().ok().filter(|number: &f64| number.is_finite())

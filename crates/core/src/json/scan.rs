@@ -45,6 +45,21 @@ pub(super) fn children(text: &str) -> impl Iterator<Item = &str> {
         .filter(|child| !child.is_empty())
 }
 
+/// Every key, string, number and literal of valid `text`, however deep.
+pub(super) fn scalars(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let delimiters = structure(text).filter(|&(_, byte, _)| b"[]{},:".contains(&byte)).map(|(at, ..)| at);
+    delimiters
+        .chain([text.len()])
+        .map(move |at| text[std::mem::replace(&mut start, at + 1)..at].trim_ascii())
+        .filter(|scalar| !scalar.is_empty())
+}
+
+/// Where `part`, a slice of `text`, starts.
+pub(super) fn offset_in(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
+}
+
 /// The content of a valid string. A lone surrogate is encoded as if it were a character, which is WTF-8.
 pub(super) fn unescape(quoted: &str) -> Vec<u8> {
     let unit = |text: &str| u32::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();

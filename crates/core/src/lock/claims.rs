@@ -15,16 +15,17 @@
 //! A writer passes young tickets, because handing a lock to a sleeper wastes a timer's tick, but
 //! yields to those that have starved. The folder goes with its last entry.
 
-use super::{HELD_BY_THIS_PROCESS, Wait};
+use super::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Wait};
 use crate::error::if_present;
 use crate::owner::Liveness;
 use crate::tag::Tag;
-use crate::{Io, Result, path, staged};
+use crate::{Code, Io, Result, path, staged};
 
 const RENEW_MS: u64 = 100;
 const LAPSE_MS: u64 = 500;
 const STARVED_MS: u64 = 250;
 const MAX_POLL_MS: u64 = 32;
+const MAX_LAST_COLLISIONS: u32 = 8;
 
 /// What an entry's label says: `exclusive`, `shared`, or `wants-<either>@<when it was renewed>`.
 #[derive(Clone, Copy)]
@@ -117,15 +118,19 @@ impl Waiter<'_> {
     async fn wait_for_turn(&mut self, wait: &mut Wait<'_>) -> Result<String> {
         let io = self.io;
         let mut unopposed = io.make_real_dir(&self.folder, 0o777).await?;
+        let mut last_collisions = 0;
         loop {
-            let last_try = wait.remaining_ms(io) == 0;
+            let last_try = wait.is_over(io);
             let mut survey =
                 if std::mem::take(&mut unopposed) { Survey::default() } else { self.survey().await? };
             // Waiting for a ticket is only courtesy. Nobody fails, or waits for their own thread, on that account.
             let passes =
                 (last_try && !survey.any_claim) || (wait.options.blocking && survey.own_thread_claim);
-            if survey.holder.is_none() && (survey.yield_to.is_none() || passes) {
-                let claim = self.make_entry(None).await?;
+            let may_claim = !wait.options.behind_own_thread && (survey.yield_to.is_none() || passes);
+            if may_claim
+                && survey.holder.is_none()
+                && let Some(claim) = self.make_entry(None).await?
+            {
                 self.claim = Some(claim.clone());
                 survey = self.survey().await?;
                 if survey.holder.is_none() {
@@ -133,12 +138,17 @@ impl Waiter<'_> {
                 }
                 io.unlink(&claim).await?;
                 self.claim = None;
+                // The rival may be withdrawing too, and a free lock must not be refused to both.
+                if last_try && last_collisions < MAX_LAST_COLLISIONS {
+                    last_collisions += 1;
+                    continue;
+                }
             }
             if wait.options.blocking && survey.holder.as_ref().is_some_and(|(tag, _)| tag.owner == io.me()) {
                 return Err(wait.deadlock());
             }
             if last_try {
-                return Err(wait.timeout(io, &self.explain(&survey)));
+                return Err(wait.timeout(io, &self.explain(&survey, wait)));
             }
             self.renew_ticket().await?;
             wait.pause(io, self.poll_interval(&survey)).await?;
@@ -158,10 +168,13 @@ impl Waiter<'_> {
         path::join(&self.folder, &tag.to_string())
     }
 
-    async fn make_entry(&self, renewed: Option<u64>) -> Result<String> {
+    /// `None` while the folder is another user's.
+    async fn make_entry(&self, renewed: Option<u64>) -> Result<Option<String>> {
         let entry = self.entry_path(renewed);
-        staged::create_in_transient_folder(self.io, &self.folder, &entry, 0o666).await?;
-        Ok(entry)
+        match staged::create_in_transient_folder(self.io, &self.folder, &entry, 0o666).await {
+            Err(error) if error.code() == Code::Access && error.syscall() == Some("open") => Ok(None),
+            created => created.map(|_| Some(entry)),
+        }
     }
 
     async fn renew_ticket(&mut self) -> Result<()> {
@@ -176,7 +189,7 @@ impl Waiter<'_> {
                 return Ok(());
             }
         }
-        self.ticket = Some((self.make_entry(Some(now)).await?, now));
+        self.ticket = self.make_entry(Some(now)).await?.map(|ticket| (ticket, now));
         Ok(())
     }
 
@@ -223,19 +236,18 @@ impl Waiter<'_> {
         Ok(survey)
     }
 
-    fn explain(&self, survey: &Survey) -> String {
+    fn explain(&self, survey: &Survey, wait: &Wait<'_>) -> String {
         match (&survey.holder, &survey.yield_to) {
-            (Some((tag, _)), _) if tag.owner.same_process(&self.io.me()) => {
-                format!("{HELD_BY_THIS_PROCESS} (pid {})", tag.owner.pid)
-            }
+            (Some((tag, _)), _) if tag.owner.same_process(&self.io.me()) => HELD_BY_THIS_PROCESS.to_owned(),
             (Some((tag, Liveness::Unknown)), _) => format!(
                 "it is held by pid {} of another host or container. If that is gone, remove {}",
                 tag.owner.pid,
                 path::join(&self.folder, &tag.to_string())
             ),
             (Some((tag, _)), _) => format!("it is held by pid {}", tag.owner.pid),
+            (None, _) if wait.options.behind_own_thread => BEHIND_THIS_THREAD.to_owned(),
             (None, Some(tag)) => format!("pid {} has waited longer", tag.owner.pid),
-            (None, None) => String::new(),
+            (None, None) => format!("{} belongs to another user, who has to remove it", self.folder),
         }
     }
 }

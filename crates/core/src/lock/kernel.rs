@@ -2,7 +2,7 @@
 //!
 //! The file is never deleted: a waiter may have it open, and would then lock a file that nobody else can find.
 
-use super::{Grip, HELD_BY_THIS_PROCESS, Wait};
+use super::{BEHIND_THIS_THREAD, Grip, HELD_BY_THIS_PROCESS, Wait};
 use crate::error::failed_with;
 use crate::host::Access;
 use crate::session::lock;
@@ -36,14 +36,16 @@ async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File
     if stat.mode != OWNER_ONLY && !io.session.windows {
         io.hide(file.set_mode(io, OWNER_ONLY).await);
     }
-    while !file.try_lock(io, wait.options.shared).await? {
+    while wait.options.behind_own_thread || !file.try_lock(io, wait.options.shared).await? {
         let ours = this_thread_holds(io, stat.inode);
         if ours && wait.options.blocking {
             return Err(wait.deadlock());
         }
-        if wait.remaining_ms(io) == 0 {
+        if wait.is_over(io) {
             let why = if ours {
                 HELD_BY_THIS_PROCESS
+            } else if wait.options.behind_own_thread {
+                BEHIND_THIS_THREAD
             } else {
                 &format!("someone holds the kernel's lock on {lock_path}")
             };

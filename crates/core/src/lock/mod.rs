@@ -123,6 +123,11 @@ impl Wait<'_> {
         self.options.timeout_ms.saturating_sub(self.waited_ms(io))
     }
 
+    /// Whether the next look is the last. A call that is still in its thread's queue only looks.
+    fn is_over(&mut self, io: &Io) -> bool {
+        self.options.behind_own_thread || self.remaining_ms(io) == 0
+    }
+
     /// Sleeps for `ms`, or until the budget ends.
     async fn pause(&mut self, io: &Io, ms: u64) -> Result<()> {
         let ms = ms.min(self.remaining_ms(io));
@@ -141,4 +146,6 @@ impl Wait<'_> {
     }
 }
 
-const HELD_BY_THIS_PROCESS: &str = "it is held by this process, and locks are not re-entrant";
+const HELD_BY_THIS_PROCESS: &str =
+    "it is held by this process. Locks are not re-entrant, and time behind earlier calls counts too";
+const BEHIND_THIS_THREAD: &str = "earlier calls of this process still want it";

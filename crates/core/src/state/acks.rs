@@ -20,15 +20,23 @@ pub async fn read(project: &Project<'_>) -> Vec<(Raw, Raw)> {
             Json::trusted(&legacy).members().0.iter().map(|(hash, ack)| (hash.to_raw(), ack.to_raw())),
         );
     }
-    let folder = project.path(ACKS);
+    acks.extend(shards(project).await.into_iter().map(|(_, ack)| ack));
+    acks
+}
+
+/// The path and the content of each sound shard.
+async fn shards(project: &Project<'_>) -> Vec<(String, (Raw, Raw))> {
+    let (io, folder) = (project.io, project.path(ACKS));
+    let mut shards = Vec::new();
     for entry in io.hide_absent(io.list(&folder).await).unwrap_or_default() {
+        let path = path::join(&folder, &entry.name);
         if entry.name.ends_with(".json")
-            && let Some(Some(shard)) = io.hide(project.read_json(&path::join(&folder, &entry.name)).await)
+            && let Some(Some(shard)) = io.hide(project.read_json(&path).await)
         {
-            acks.extend(parse_shard(Json::trusted(&shard)));
+            shards.extend(parse_shard(Json::trusted(&shard)).map(|ack| (path, ack)));
         }
     }
-    acks
+    shards
 }
 
 pub(crate) fn parse_shard(shard: Json<'_>) -> Option<(Raw, Raw)> {
@@ -60,8 +68,13 @@ pub async fn add(
     let target = path::join(&project.path(ACKS), &ack_name(key));
     require_readable_size(body.len() as u64, &target)?;
     let folder = project.folder(ACKS, Make::Everything).await?;
-    let scratch = project.scratch(Make::Everything).await;
-    Staged::write(io, &scratch, body.as_bytes(), true).await?.replace(io, &target).await?;
+    project
+        .stage(Make::Everything)
+        .await?
+        .fill(io, body.as_bytes(), true)
+        .await?
+        .replace(io, &target)
+        .await?;
     io.flush_folder(&folder).await;
     Ok(())
 }
@@ -76,13 +89,23 @@ pub async fn remove(project: &Project<'_>, key: &str, hash: Json<'_>) -> Result<
     // The legacy entry goes first: a crash in between must not bring an older reason back.
     let in_legacy = remove_from_legacy(project, hash).await?;
     let shard = path::join(&project.path(ACKS), &ack_name(key));
-    if io.lstat(&shard).await?.is_none() {
+    let mut doomed = Vec::from_iter(io.lstat(&shard).await?.map(|_| shard));
+    // A file manager or a sync tool may have made copies, which count whatever their names.
+    for (path, (stored, _)) in shards(project).await {
+        if Json::trusted(&stored.0).same_scalar(hash) && !doomed.contains(&path) {
+            doomed.push(path);
+        }
+    }
+    if doomed.is_empty() {
         return Ok(in_legacy);
     }
     let folder = project.folder(ACKS, Make::Nothing).await?;
-    let in_shard = io.unlink(&shard).await?;
+    let mut removed = in_legacy;
+    for path in doomed {
+        removed |= io.unlink(&path).await?;
+    }
     io.flush_folder(&folder).await;
-    Ok(in_legacy || in_shard)
+    Ok(removed)
 }
 
 async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<bool> {
@@ -99,9 +122,12 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
 
         // The flush is slow, so it comes before the claim, which then only checks that nothing has changed.
         let state = project.folder(STATE, Make::Nothing).await?;
-        let scratch = project.scratch(Make::BelowRoot).await;
-        let Staged { path: staged, .. } =
-            Staged::write(io, &scratch, indented(&rest).as_bytes(), true).await?;
+        let old = io.stat(&target).await?;
+        let draft = project.stage(Make::BelowRoot).await?;
+        if let Some(old) = old {
+            io.hide(draft.file.take_after(io, &old).await);
+        }
+        let Staged { path: staged, .. } = draft.fill(io, indented(&rest).as_bytes(), true).await?;
         let outcome = async {
             claim.enter().await?;
             let unchanged = project.read_json(&target).await?.as_ref() == Some(&before);

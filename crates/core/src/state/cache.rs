@@ -50,8 +50,10 @@ pub async fn set(project: &Project<'_>, key: &str, concerns: Json<'_>) {
 async fn store(project: &Project<'_>, key: &str, concerns: Json<'_>) -> Result<()> {
     let [prefix, name] = cache_names(key);
     let folder = project.folder(&[CACHE[0], &prefix], Make::Everything).await?;
-    let staged = Staged::write(project.io, &folder, concerns.text().as_bytes(), false).await?;
-    staged.replace(project.io, &path::join(&folder, &name)).await
+    let io = project.io;
+    let staged =
+        Staged::create(io, &folder, 0o666).await?.fill(io, concerns.text().as_bytes(), false).await?;
+    staged.replace(io, &path::join(&folder, &name)).await
 }
 
 /// Removes all but the newest entries, and the temporary files of killed writers.

@@ -130,8 +130,8 @@ async fn acquire(project: &Project<'_>, name: &str, body: &[u8], ttl_ms: f64) ->
     for _ in 0..3 {
         match Lock::read(io, &path).await? {
             None => {
-                let scratch = project.scratch(Make::Everything).await;
-                if staged::publish_new(io, &scratch, &path, body, false).await? {
+                let draft = project.stage(Make::Everything).await?;
+                if staged::publish_new(io, draft, &path, body, false).await? {
                     return Ok(Attempt::Acquired);
                 }
             }

@@ -2,7 +2,8 @@
 
 use crate::io::require_folder;
 use crate::json::Json;
-use crate::{Code, Error, Io, Result, hash, path, staged};
+use crate::staged::{self, Staged};
+use crate::{Code, Error, Io, Result, hash, path};
 
 /// The folder in a project that holds everything.
 pub const ROOT: &str = ".codex-pair";
@@ -100,11 +101,17 @@ impl<'a> Project<'a> {
         Ok(steps.pop().unwrap_or_else(|| self.root.clone()))
     }
 
-    /// A folder for temporary files, cleared of those that killed writers left.
-    pub(crate) async fn scratch(&self, make: Make) -> String {
-        let folder = self.io.hide(self.folder(LOCKS, make).await).unwrap_or_else(|| self.root.clone());
-        staged::clear_orphans(self.io, &folder).await;
-        folder
+    /// An empty temporary file. It lies in the root where the locks folder cannot be made or written.
+    pub(crate) async fn stage(&self, make: Make) -> Result<Staged> {
+        let io = self.io;
+        if let Some(locks) = io.hide(self.folder(LOCKS, make).await) {
+            staged::clear_orphans(io, &locks).await;
+            if let Some(staged) = io.hide(Staged::create(io, &locks, 0o666).await) {
+                return Ok(staged);
+            }
+        }
+        staged::clear_orphans(io, &self.root).await;
+        Staged::create(io, &self.root, 0o666).await
     }
 
     /// A state file's text. `None` if it is absent or damaged, an error if it is there but cannot be read.

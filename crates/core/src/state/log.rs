@@ -121,7 +121,7 @@ async fn trim(
     let Some(kept) = newest(io, log).await? else { return Ok(None) };
     let draft = claim.draft().await?;
     let written = async {
-        draft.file.adopt(io, Some((stat.uid, stat.gid)), stat.mode).await?;
+        draft.file.take_after(io, stat).await?;
         kept.copy(io, log, &draft.file).await
     };
     let written = written.await;
@@ -158,6 +158,10 @@ async fn convert(
         bytes.push(b'\n');
     }
     let draft = claim.draft().await?;
-    let written = draft.file.write_all(io, &bytes).await.map(drop);
+    let written = async {
+        draft.file.take_after(io, stat).await?;
+        draft.file.write_all(io, &bytes).await.map(drop)
+    };
+    let written = written.await;
     Ok(Some((draft, written)))
 }

@@ -83,9 +83,9 @@ pub async fn write_automatic(project: &Project<'_>, cause: Cause<'_>) -> bool {
         return false;
     }
     let Some(state) = io.hide(project.folder(STATE, Make::Everything).await) else { return false };
-    let scratch = project.scratch(Make::Everything).await;
+    let Some(draft) = io.hide(project.stage(Make::Everything).await) else { return false };
     let written =
-        io.hide(staged::publish_new(io, &scratch, &sentinel, body.0.as_bytes(), true).await) == Some(true);
+        io.hide(staged::publish_new(io, draft, &sentinel, body.0.as_bytes(), true).await) == Some(true);
     if written {
         io.flush_folder(&state).await;
     }
@@ -115,8 +115,13 @@ pub async fn clear_automatic(project: &Project<'_>, expected: Option<Json<'_>>) 
 
 async fn is_clearable(project: &Project<'_>, expected: Option<Json<'_>>) -> bool {
     let Some(Pause::Automatic(current)) = read(project).await else { return false };
+    let current = Json::trusted(&current.0).members();
+    // Someone has made it a manual one by editing it.
+    if current.get("manual").is_some_and(Json::is_truthy) {
+        return false;
+    }
     let Some(expected) = expected else { return true };
-    ["kind", "at"].iter().all(|key| match (Json::trusted(&current.0).get(key), expected.get(key)) {
+    ["kind", "at"].iter().all(|key| match (current.get(key), expected.get(key)) {
         (Some(current), Some(expected)) => current.same_scalar(expected),
         (current, expected) => current.is_none() && expected.is_none(),
     })
@@ -124,12 +129,17 @@ async fn is_clearable(project: &Project<'_>, expected: Option<Json<'_>>) -> bool
 
 async fn remove_both(project: &Project<'_>, claim: &mut Claim<'_>) -> Result<()> {
     // In this order a crash leaves a pause that expires, not a count that pauses again.
+    remove_count(project, claim).await?;
+    claim.remove(&project.path(PAUSED)).await
+}
+
+async fn remove_count(project: &Project<'_>, claim: &mut Claim<'_>) -> Result<()> {
     match claim.remove(&project.path(FAILURES)).await {
         // A folder in the count's place holds no count.
         Err(error) if error.code() == Code::IsFolder => project.io.note(&error),
         outcome => outcome?,
     }
-    claim.remove(&project.path(PAUSED)).await
+    Ok(())
 }
 
 /// Pauses until someone resumes. It replaces an automatic pause.
@@ -154,7 +164,7 @@ pub async fn resume(project: &Project<'_>) -> Result<bool> {
     let mut claim = Claim::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
     let was_paused = under_claim!(claim, async {
         if io.lstat(&project.path(PAUSED)).await?.is_none() {
-            return claim.remove(&project.path(FAILURES)).await.map(|()| false);
+            return remove_count(project, &mut claim).await.map(|()| false);
         }
         remove_both(project, &mut claim).await.map(|()| true)
     })?;

@@ -137,6 +137,17 @@ fn a_mount_that_refuses_rename_is_written_in_place() {
 }
 
 #[test]
+fn a_mount_that_refuses_rename_is_trimmed_in_place() {
+    let machine = Machine::new(0);
+    machine.write("/d/file", "one\ntwo\nsix\n");
+    let mut process = machine.spawn();
+    process.inject(0, Fault::Always("rename", Code::Busy));
+    let append = json!(["appendLine", "/d/file", 0, 0, false, false, false, false, "ten", 12]);
+    assert_eq!(process.call(&append), json!(null));
+    assert_eq!(machine.read("/d/file").unwrap(), "six\nten\n");
+}
+
+#[test]
 fn verify_writes_twice_and_then_fails() {
     for (sabotages, expected) in [(1, json!(null)), (2, json!({ "error": "EIO" }))] {
         let (machine, mut left) = (Machine::new(0), sabotages);

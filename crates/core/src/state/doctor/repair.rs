@@ -137,7 +137,7 @@ async fn clean_log(project: &Project<'_>, path: &str) -> Result<Outcome> {
         let kept_at = Some(keep(project, path).await?);
         let draft = claim.draft().await?;
         let written = async {
-            draft.file.adopt(io, Some((stat.uid, stat.gid)), stat.mode).await?;
+            draft.file.take_after(io, &stat).await?;
             draft.file.write_all(io, lines.as_bytes()).await.map(drop)
         };
         let written = written.await;

@@ -3,6 +3,7 @@
 use super::Finding;
 use super::finding::Repair;
 use crate::error::failed_with;
+use crate::host::Kind;
 use crate::host::Op;
 use crate::json::Json;
 use crate::owner::Liveness;
@@ -40,6 +41,15 @@ pub(super) async fn examine(project: &Project<'_>, pause_is_over: bool) -> Vec<F
 
 async fn paused(project: &Project<'_>, pause: &Pause) -> Finding {
     let sentinel = project.path(PAUSED);
+    if matches!(project.io.lstat(&sentinel).await, Ok(Some(stat)) if stat.kind == Kind::Folder) {
+        let cause = "It is a folder, which counts as a manual pause.";
+        return Finding::new(
+            "paused",
+            Some(&sentinel),
+            cause,
+            "Remove it, if the pause is no longer wanted.",
+        );
+    }
     let (cause, cure) = match pause {
         Pause::Automatic(json) => {
             let members = Json::trusted(&json.0).members();

@@ -1,7 +1,7 @@
 // Frees this thread's locks at `process.exit`, which runs no `finally`.
 // Death frees them too, but leaves their folders, and cannot be seen from another container.
 
-import { call } from "./primitives.js";
+import { binding, call } from "./primitives.js";
 import { quietly } from "./report.js";
 import { threadState } from "./thread.js";
 
@@ -11,6 +11,13 @@ export function releaseLocksAtExit() {
   releasesAtExit.add(release);
   process.on("exit", release);
 }
+
+// Taken now, so that a test's fake timers cannot hold up a lock.
+const { setImmediate } = globalThis;
+
+/** Node lists a request until its callback ends, so on WASM the one that took a lock would pass for a write. */
+export const leaveFsCallback = () =>
+  binding().backend === "wasm" ? new Promise((resolve) => setImmediate(resolve)) : undefined;
 
 function release() {
   quietly(() => mayStillWrite() || call("releaseAllLocks"));

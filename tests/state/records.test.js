@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
 import { age, filesIn, read, tempDir, times, write } from "../support/files.js";

@@ -3,7 +3,7 @@
 // A real hook loads these whatever its state module is, so they are not on the clock.
 import "node:child_process";
 import "node:crypto";
-import "node:fs";
+import { readFileSync } from "node:fs";
 import "node:fs/promises";
 import "node:os";
 import "node:path";
@@ -36,5 +36,11 @@ if (state.readPauseInfo?.(project) === null) {
   state.releaseInflightLock(lockPath);
 }
 const ms = Number(process.hrtime.bigint() - began) / 1e6;
-console.log(JSON.stringify({ ms, peakMb: process.resourceUsage().maxRSS / 1024 }));
+console.log(JSON.stringify({ ms, peakMb: peakKb() / 1024 }));
 process.exit(0);
+
+/** On Linux `maxRSS` starts at the parent's size. */
+function peakKb() {
+  if (process.platform !== "linux") return process.resourceUsage().maxRSS;
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1]);
+}

@@ -37,7 +37,7 @@ async function contended(job, backend) {
   await Promise.all(children.map((child) => once(child, "message")));
   const began = performance.now();
   const reports = await Promise.all(children.map((child) => child.send("go") && once(child, "message")));
-  const turns = reports.flat().reduce((sum, own) => sum + own, 0);
+  const turns = reports.reduce((sum, report) => sum + (report ? report[0] : 0), 0);
   if (turns !== Number(fs.readFileSync(path, "utf8"))) throw new Error(`${job} lost an update`);
   return (performance.now() - began) / turns;
 }

@@ -1,12 +1,11 @@
 // `/lock` and `/fs` against proper-lockfile and write-file-atomic, at equal durability.
 
-import { execFileSync, fork } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { comparison, heading, interleaved, timeEach } from "./measure.js";
-import { BACKENDS, freshDir, onEachBackend, scratch, write } from "./setup.js";
+import { BACKENDS, freshDir, onEachBackend, scratch, together, write } from "./setup.js";
 
 const require = createRequire(import.meta.url);
 const freshFile = () => write(join(freshDir(), "file"), "0");
@@ -30,16 +29,10 @@ async function warm(label, calls) {
  * @param {string} backend
  */
 async function contended(job, backend) {
-  const [path, env] = [freshFile(), { ...process.env, CODEX_PAIR_BACKEND: backend }];
-  const children = Array.from({ length: 8 }, () =>
-    fork(new URL("worker.js", import.meta.url), [job, path], { env }),
-  );
-  await Promise.all(children.map((child) => once(child, "message")));
-  const began = performance.now();
-  const reports = await Promise.all(children.map((child) => child.send("go") && once(child, "message")));
-  const turns = reports.reduce((sum, report) => sum + (report ? report[0] : 0), 0);
+  const path = freshFile();
+  const { ms, turns } = await together(8, job, path, backend);
   if (turns !== Number(fs.readFileSync(path, "utf8"))) throw new Error(`${job} lost an update`);
-  return (performance.now() - began) / turns;
+  return ms / turns;
 }
 
 /**

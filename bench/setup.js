@@ -1,5 +1,7 @@
 // A scratch folder in which the package is installed, and both backends loaded into this one process.
 
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -41,4 +43,27 @@ export async function onEachBackend(entry, firstCall) {
     await firstCall(copies.at(-1));
   }
   return copies;
+}
+
+/**
+ * Runs a job of `worker.js` in `count` processes at once. Their start and their exit are not on the clock.
+ * @param {number} count
+ * @param {string} job
+ * @param {string} path
+ * @param {string} backend
+ */
+export async function together(count, job, path, backend) {
+  const env = { ...process.env, CODEX_PAIR_BACKEND: backend };
+  const workers = Array.from({ length: count }, () =>
+    fork(new URL("worker.js", import.meta.url), [job, path], { env }),
+  );
+  const replies = () => Promise.all(workers.map((worker) => once(worker, "message")));
+  await replies();
+  const began = performance.now();
+  for (const worker of workers) worker.send("go");
+  const turns = (await replies()).reduce((sum, [own]) => sum + own, 0);
+  const ms = performance.now() - began;
+  for (const worker of workers) worker.disconnect();
+  await Promise.all(workers.map((worker) => once(worker, "exit")));
+  return { ms, turns };
 }

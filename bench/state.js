@@ -1,12 +1,11 @@
 // The root entry against another state module: warm calls, a cold hook, and ten times the usual size.
 
-import { execFileSync, fork } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { comparison, figure, heading, interleaved, median, row, timeEach } from "./measure.js";
-import { BACKENDS, freshDir, onEachBackend, scratch, write } from "./setup.js";
+import { BACKENDS, freshDir, onEachBackend, scratch, together, write } from "./setup.js";
 
 const ours = await onEachBackend("state", (api) => api.backendInfo());
 const [paths] = ours;
@@ -122,20 +121,6 @@ export async function benchState(otherPath) {
   row("peak memory, MB", ...[peak[2], peak[0], peak[1]].map((mb) => (mb ? figure(mb) : "")));
 }
 
-/**
- * Milliseconds until `writers` processes have each appended 50 lines to one log.
- * @param {string} backend
- * @param {number} writers
- */
-async function appendTogether(backend, writers) {
-  const [dir, env] = [freshDir(), { ...process.env, CODEX_PAIR_BACKEND: backend }];
-  const children = Array.from({ length: writers }, () =>
-    fork(new URL("worker.js", import.meta.url), ["log", dir], { env }),
-  );
-  await Promise.all(children.map((child) => once(child, "message")));
-  return timeEach(1, () => Promise.all(children.map((child) => child.send("go") && once(child, "message"))));
-}
-
 /** @type {[label: string, arrange: (dir: string, scale: number) => unknown, call: (api: any, dir: string) => unknown][]} */
 const SCALED = [
   [
@@ -182,7 +167,7 @@ export async function benchScale() {
     show(label, await interleaved(9, contestants));
   }
   const crowds = BACKENDS.flatMap((backend) =>
-    [2, 20].map((writers) => () => appendTogether(backend, writers)),
+    [2, 20].map((writers) => async () => (await together(writers, "log", freshDir(), backend)).ms),
   );
   show("50 appends each, 2 writers", await interleaved(3, crowds));
 }

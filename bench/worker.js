@@ -45,4 +45,6 @@ const JOBS = {
 const work = await JOBS[job]();
 process.send?.("ready");
 await once(process, "message");
-process.send?.(await work(), () => process.exit(0));
+process.send?.(await work());
+// An exit takes the processor from those still at work.
+await once(process, "disconnect");

@@ -24,7 +24,7 @@ use crate::{Code, Io, Result, path, staged};
 const RENEW_MS: u64 = 100;
 const LAPSE_MS: u64 = 500;
 const STARVED_MS: u64 = 250;
-const MAX_POLL_MS: u64 = 32;
+const MAX_POLL_MS: u64 = RENEW_MS;
 const MAX_LAST_COLLISIONS: u32 = 8;
 
 /// What an entry's label says: `exclusive`, `shared`, or `wants-<either>@<when it was renewed>`.
@@ -155,10 +155,12 @@ impl Waiter<'_> {
         }
     }
 
-    /// The head of the line looks every millisecond once the lock will be kept for it.
+    /// The head of the line looks every millisecond once the lock will be kept for it. Those far back look
+    /// seldom, or their listings would take the processor from the holder.
     fn poll_interval(&self, survey: &Survey) -> u64 {
         let waited = self.io.now().saturating_sub(self.tag.time);
-        let longest = if waited >= STARVED_MS { 1 + survey.ahead } else { 2 + waited / 8 + survey.ahead };
+        let at_head = if waited >= STARVED_MS { 1 } else { 2 + waited / 8 };
+        let longest = at_head + survey.ahead + survey.ahead * survey.ahead / 2;
         1 + u64::from(self.io.random()) % longest.min(MAX_POLL_MS)
     }
 

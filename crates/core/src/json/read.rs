@@ -82,12 +82,18 @@ impl<'a> Json<'a> {
 
     /// Whether JavaScript takes this for true.
     pub fn is_truthy(self) -> bool {
-        !matches!(self.0, "null" | "false" | "\"\"") && self.number() != Some(0.0)
+        !matches!(self.0, "null" | "false" | "\"\"") && self.rough_number() != Some(0.0)
     }
 
     /// The value of a number, if it is one and finite.
     pub fn number(self) -> Option<f64> {
         self.0.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    /// [`number`](Self::number), but past 15 digits the last bit may be off. That is enough for the state's
+    /// counts and times, and keeps 14 KB of tables out of its WASM module.
+    pub fn rough_number(self) -> Option<f64> {
+        self.0.parse::<serde_json::Number>().ok()?.as_f64()
     }
 
     /// A string's content in WTF-8, which is equal exactly where the JavaScript strings are.
@@ -109,9 +115,18 @@ impl<'a> Json<'a> {
     }
 
     /// Whether `===` holds between two scalars, however they are spelled.
-    pub fn same_scalar(self, other: Json<'_>) -> bool {
-        match (self.number(), self.string_bytes()) {
-            (Some(number), _) => other.number() == Some(number),
+    pub fn same_scalar(self, other: Self) -> bool {
+        self.same_by(other, Self::number)
+    }
+
+    /// [`same_scalar`](Self::same_scalar), with numbers as [`rough_number`](Self::rough_number) reads them.
+    pub fn roughly_same(self, other: Self) -> bool {
+        self.same_by(other, Self::rough_number)
+    }
+
+    fn same_by(self, other: Self, number: fn(Self) -> Option<f64>) -> bool {
+        match (number(self), self.string_bytes()) {
+            (Some(ours), _) => number(other) == Some(ours),
             (_, Some(bytes)) => other.string_bytes() == Some(bytes),
             _ => !self.is_object() && !self.is_array() && self.0 == other.0,
         }
@@ -154,7 +169,7 @@ impl<'a> Members<'a> {
 
     /// The value of `key`, if it is a number.
     pub fn get_number(&self, key: &str) -> Option<f64> {
-        self.get(key)?.number()
+        self.get(key)?.rough_number()
     }
 }
 
@@ -186,6 +201,15 @@ mod tests {
         let text = r#""a\"\\\/\b\f\n\r\t\u0041\u00e9\u65e5\ud83d\uded1é""#;
         assert_eq!(Json::parse(text).unwrap().string(), serde_json::from_str(text).ok());
         assert_eq!(Json::trusted(r#""\ud83d\u0041""#).string_bytes().unwrap(), b"\xed\xa0\xbdA");
+    }
+
+    #[test]
+    fn a_rough_number_is_exact_for_counts_and_times() {
+        for text in
+            ["0", "-3", "2.0", "6e5", "2.5", "1798209912881", "9007199254740991", "1e400", "\"1\"", "[1]"]
+        {
+            assert_eq!(Json::trusted(text).rough_number(), Json::trusted(text).number(), "{text}");
+        }
     }
 
     #[test]

@@ -92,7 +92,7 @@ pub async fn remove(project: &Project<'_>, key: &str, hash: Json<'_>) -> Result<
     let mut doomed = Vec::from_iter(io.lstat(&shard).await?.map(|_| shard));
     // A file manager or a sync tool may have made copies, which count whatever their names.
     for (path, (stored, _)) in shards(project).await {
-        if Json::trusted(&stored.0).same_scalar(hash) && !doomed.contains(&path) {
+        if Json::trusted(&stored.0).roughly_same(hash) && !doomed.contains(&path) {
             doomed.push(path);
         }
     }
@@ -114,11 +114,11 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
     loop {
         let Some(before) = project.read_json(&target).await? else { return Ok(false) };
         let members = Json::trusted(&before).members().0;
-        if !members.iter().any(|(key, _)| key.same_scalar(hash)) {
+        if !members.iter().any(|(key, _)| key.roughly_same(hash)) {
             return Ok(false);
         }
         let mut rest = Object::new();
-        members.iter().filter(|(key, _)| !key.same_scalar(hash)).for_each(|(key, ack)| rest.push(key, ack));
+        members.iter().filter(|(key, _)| !key.roughly_same(hash)).for_each(|(key, ack)| rest.push(key, ack));
 
         // The flush is slow, so it comes before the claim, which then only checks that nothing has changed.
         let state = project.folder(STATE, Make::Nothing).await?;

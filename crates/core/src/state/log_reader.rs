@@ -76,7 +76,7 @@ fn matches(entry: Json<'_>, file: Option<Json<'_>>, since: Option<&str>) -> Opti
     }
     let entry = entry.members();
     if let Some(file) = file {
-        entry.get("file").filter(|logged| logged.same_scalar(file))?;
+        entry.get("file").filter(|logged| logged.roughly_same(file))?;
     }
     let Some(since) = since else { return Some(true) };
     match entry.get("timestamp")?.string() {

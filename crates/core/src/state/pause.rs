@@ -122,7 +122,7 @@ async fn is_clearable(project: &Project<'_>, expected: Option<Json<'_>>) -> bool
     }
     let Some(expected) = expected else { return true };
     ["kind", "at"].iter().all(|key| match (current.get(key), expected.get(key)) {
-        (Some(current), Some(expected)) => current.same_scalar(expected),
+        (Some(current), Some(expected)) => current.roughly_same(expected),
         (current, expected) => current.is_none() && expected.is_none(),
     })
 }

@@ -9,7 +9,7 @@ import {
   checkSyncResult,
   unlessIndex,
 } from "./internal/arguments.js";
-import { leaveFsCallback, releaseLocksAtExit } from "./internal/exit.js";
+import { markLocksAtExit } from "./internal/exit.js";
 import { callInTurn, callInTurnSync, lockRequest } from "./internal/locking.js";
 import { call, callAsync } from "./internal/primitives.js";
 import { messageOf, warn } from "./internal/report.js";
@@ -54,7 +54,6 @@ class Hold {
   async acquire() {
     try {
       this.#keep(await callInTurn("acquireLock", this.request));
-      await leaveFsCallback();
     } catch (error) {
       this.#goOnUnlocked(error);
     }
@@ -77,7 +76,7 @@ class Hold {
   /** @param {{ value: number, leave: () => void }} held */
   #keep(held) {
     this.#held = held;
-    releaseLocksAtExit();
+    markLocksAtExit();
   }
 
   /** @param {any} error */

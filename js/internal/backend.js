@@ -29,15 +29,7 @@ export function connect(wasm) {
     /** @type {(name: string, ...args: Argument[]) => any} */
     call: (name, ...args) => open(binding().call(name, args)),
     /** @type {(name: string, args: Argument[], signal?: AbortSignal) => Promise<any>} */
-    async callAsync(name, args, signal) {
-      const thread = threadState();
-      thread.running++;
-      try {
-        return open(await binding().callAsync(name, args, signal), signal);
-      } finally {
-        thread.running--;
-      }
-    },
+    callAsync: async (name, args, signal) => open(await binding().callAsync(name, args, signal), signal),
   };
 }
 

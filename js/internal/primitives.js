@@ -3,4 +3,4 @@
 import wasm from "wasm:primitives";
 import { connect } from "./backend.js";
 
-export const { binding, call, callAsync } = connect(wasm);
+export const { call, callAsync } = connect(wasm);

@@ -4,8 +4,6 @@
  * @typedef {object} ThreadState
  * @property {Map<string, import("./envelope.js").Binding>} bindings
  * @property {Map<string, import("./turns.js").Queue>} queues
- * @property {number} running How many async calls are under way.
- * @property {Set<() => void>} releasesAtExit The `exit` listeners of `exit.js`.
  */
 
 /** @type {ThreadState | undefined} */
@@ -15,7 +13,7 @@ export function threadState() {
   if (state) return state;
   const key = Symbol.for(`codex-pair-state@${VERSION}`);
   if (!(key in globalThis)) {
-    const value = { bindings: new Map(), queues: new Map(), running: 0, releasesAtExit: new Set() };
+    const value = { bindings: new Map(), queues: new Map() };
     Object.defineProperty(globalThis, key, { value });
   }
   state = /** @type {ThreadState} */ (Reflect.get(globalThis, key));

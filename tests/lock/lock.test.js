@@ -220,10 +220,17 @@ test("a claim has its documented name, and one from another host stays", async (
   );
 });
 
-test("process.exit inside the lock leaves nothing", async (t) => {
+test("process.exit keeps the lock to the end, and the next holder leaves nothing", async (t) => {
   const path = freshPath();
-  await inProcess(t, ({ api, path }) => api.withLock(path, () => process.exit(0)), { path }).ended;
-  assert.deepEqual(fs.readdirSync(join(path, "..")), []);
+  const body = ({ api, fs, path, claims }) =>
+    api.withLock(path, () => {
+      process.on("exit", () => fs.writeFileSync(path, fs.readdirSync(claims)[0]));
+      process.exit(0);
+    });
+  await inProcess(t, body, { path, claims: claimsOf(path) }).ended;
+  assert.match(read(path), /^exiting@\d+\./);
+  (await acquireLock(path, { timeoutMs: 0 })).release();
+  assert.deepEqual(fs.readdirSync(join(path, "..")), ["file"]);
 });
 
 test("the kernel lock is flock(1)'s, private, not inherited, and never on WASM", linuxOnly, async () => {
@@ -260,20 +267,5 @@ test("a wrong argument is a TypeError that names it", async () => {
     onWarning: "log",
   })) {
     assert.throws(() => acquireLockSync(freshPath(), { [name]: value }), named(name));
-  }
-});
-
-test("process.exit keeps the lock for a write that may still land", async (t) => {
-  const pendingWrites = [
-    (api, _fs, path) => api.writeFileAtomic(path, "late"),
-    (_api, fs, path) => fs.promises.writeFile(path, "late"),
-    (_api, fs, path) => process.on("exit", () => fs.writeFileSync(path, "late")),
-  ];
-  for (const begin of pendingWrites) {
-    const path = freshPath();
-    const body = `({ api, fs, path }) => api.withLock(path, () => ((${begin})(api, fs, path), process.exit(0)))`;
-    await inProcess(t, body, { path }).ended;
-    assert.equal(fs.readdirSync(claimsOf(path)).length, 1, `${begin}`);
-    (await acquireLock(path, { timeoutMs: 0 })).release();
   }
 });

@@ -33,6 +33,7 @@ calls! { |io, args|
     "acquireLock" => lock::acquire(io, args.text(0), lock_options(args)).await?.keep(io),
     "releaseLock" => lock::release(io, args.number(0) as u64).await?,
     "releaseAllLocks" => lock::release_all(io).await,
+    "markLocksExiting" => lock::mark_exiting(io).await,
 
     "writeFileAtomic" => {
         let options = fs::WriteOptions { mode: integer(args, 2), fsync: args.flag(3), verify: args.flag(4) };

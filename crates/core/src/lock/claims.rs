@@ -9,6 +9,7 @@
 //!
 //! Safety rests on *claims* alone. Make one, then list the folder: you hold the lock if no other
 //! claim conflicts with yours, and otherwise you withdraw. Only a dead thread's claim is ever removed.
+//! A death in another container cannot be seen, so a holder that exits says so in its claim's name.
 //!
 //! Fairness rests on *tickets*, which waiters leave in the same folder and renew ten times a second.
 //! Anyone may remove one that has not been renewed. A reader yields to every older writer's ticket.
@@ -25,6 +26,7 @@ const RENEW_MS: u64 = 100;
 const LAPSE_MS: u64 = 500;
 const STARVED_MS: u64 = 250;
 const MAX_POLL_MS: u64 = RENEW_MS;
+const EXIT_MS: u64 = 1000;
 const MAX_LAST_COLLISIONS: u32 = 8;
 
 /// What an entry's label says: `exclusive`, `shared`, or `wants-<either>@<when it was renewed>`.
@@ -53,13 +55,36 @@ impl Role {
     }
 }
 
+/// Starts the label of a claim whose holder is exiting, and is followed by the time.
+const EXITING: &str = "exiting@";
+
+/// Whether the holder of this claim is dead, or as good as dead.
+async fn liveness_of(io: &Io, claim: &Tag) -> Liveness {
+    let began_exit = claim.label.strip_prefix(EXITING).and_then(|time| time.parse().ok());
+    match claim.owner.thread_liveness(io).await {
+        Liveness::Unknown if began_exit.is_some_and(|time| io.now().abs_diff(time) > EXIT_MS) => {
+            Liveness::Dead
+        }
+        liveness => liveness,
+    }
+}
+
 /// A claim that holds the lock.
 pub(super) struct Claim {
     folder: String,
+    tag: Tag,
     path: String,
 }
 
 impl Claim {
+    pub(super) async fn mark_exiting(&mut self, io: &Io) -> Result<()> {
+        self.tag.label = format!("{EXITING}{}", io.now());
+        let marked = path::join(&self.folder, &self.tag.to_string());
+        io.rename(&self.path, &marked).await?;
+        self.path = marked;
+        Ok(())
+    }
+
     pub(super) async fn remove(self, io: &Io) -> Result<()> {
         // A claim that stays would hold the lock for as long as this thread lives, so any error gets a second try.
         if io.hide(io.unlink(&self.path).await).is_none() {
@@ -103,14 +128,14 @@ pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<
     if let Some((ticket, _)) = &waiter.ticket {
         io.hide(io.unlink(ticket).await);
     }
-    let Waiter { folder, claim, .. } = waiter;
+    let Waiter { folder, tag, claim, .. } = waiter;
     if outcome.is_err() {
         if let Some(claim) = claim {
             io.hide(io.unlink(&claim).await);
         }
         io.remove_dir_if_empty(&folder).await;
     }
-    outcome.map(|path| Claim { folder, path })
+    outcome.map(|path| Claim { folder, tag, path })
 }
 
 impl Waiter<'_> {
@@ -204,7 +229,7 @@ impl Waiter<'_> {
             let (role, path) = (Role::parse(&tag.label), path::join(&self.folder, &entry.name));
             let conflicts = !(self.shared && role.shared);
             let Some(renewed) = role.renewed else {
-                let liveness = tag.owner.thread_liveness(io).await;
+                let liveness = liveness_of(io, &tag).await;
                 if liveness == Liveness::Dead {
                     io.hide(io.unlink(&path).await);
                     continue;

@@ -107,6 +107,17 @@ pub async fn release_all(io: &Io) {
     }
 }
 
+/// Marks every kept lock as about to end with this thread, for waiters who cannot see it die.
+pub async fn mark_exiting(io: &Io) {
+    let mut locks = std::mem::take(&mut lock(&io.session.held).locks);
+    for (_, Held(grip)) in &mut locks {
+        if let Grip::Claim(claim) = grip {
+            io.hide(claim.mark_exiting(io).await);
+        }
+    }
+    lock(&io.session.held).locks.append(&mut locks);
+}
+
 /// One caller's time budget, and the errors that end it.
 struct Wait<'a> {
     path: &'a str,

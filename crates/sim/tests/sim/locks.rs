@@ -182,3 +182,19 @@ fn a_sync_call_does_not_wait_for_its_own_thread() {
         }
     }
 }
+
+#[test]
+fn an_exiting_holder_keeps_the_lock_until_it_is_dead_or_elsewhere_for_a_second() {
+    let machine = Machine::new(0);
+    let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
+    let id = holder.call(&acquire(0, false));
+    holder.call(&json!(["markLocksExiting"]));
+    assert_eq!(waiter.call(&acquire(3000, false)), json!({ "error": "ELOCKTIMEOUT" }));
+    holder.call(&json!(["releaseLock", id]));
+    assert_eq!(machine.world().disk.paths(CLAIMS), [""; 0]);
+
+    let began = machine.now();
+    machine.write(&format!("{CLAIMS}/exiting@{began}.1.{FOREIGN}"), "");
+    assert!(waiter.call(&acquire(2000, false)).is_number());
+    assert!((1000..1100).contains(&(machine.now() - began)));
+}

@@ -1,6 +1,6 @@
 import { checkPath, checkString, unlessIndex } from "../internal/arguments.js";
-import { nodePath } from "../internal/builtins.js";
-import { call, checkObject, homeDir } from "./core.js";
+import { homeDir, nodePath } from "../internal/builtins.js";
+import { call, checkObject } from "./core.js";
 
 /** The variable that tells the agent at what percentage of its context to compact. */
 export const AUTOCOMPACT_KEY = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";

@@ -3,11 +3,9 @@
 import wasm from "wasm:hooks";
 import { checkPath, checkString, wrongArgument } from "../internal/arguments.js";
 import { connect } from "../internal/backend.js";
-import { builtin, nodePath } from "../internal/builtins.js";
+import { homeDir, nodePath } from "../internal/builtins.js";
 
 export const { call } = connect(wasm);
-
-export const homeDir = () => builtin("node:os").homedir();
 
 export const defaultTelemetryLog = () => nodePath.join(homeDir(), ".claude", "metrics", "telemetry.jsonl");
 

@@ -1,7 +1,7 @@
 import { checkPath } from "../internal/arguments.js";
-import { nodePath } from "../internal/builtins.js";
+import { homeDir, nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
-import { call, defaultTelemetryLog, homeDir } from "./core.js";
+import { call, defaultTelemetryLog } from "./core.js";
 
 /**
  * @typedef {object} TelemetrySummary

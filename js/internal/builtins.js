@@ -11,3 +11,7 @@ export const nodePath = /* @__PURE__ */ builtin("node:path");
 /** The folder of the bundle that this code is in, where the WASM modules are too. */
 export const bundleDir = () =>
   import.meta.dirname ?? nodePath.dirname(builtin("node:url").fileURLToPath(import.meta.url));
+
+/** Bun's `homedir` misses a change of the variable. */
+export const homeDir = () =>
+  process.env[process.platform === "win32" ? "USERPROFILE" : "HOME"] || builtin("node:os").homedir();

@@ -1,5 +1,5 @@
 import { checkPath, checkString } from "../internal/arguments.js";
-import { builtin, nodePath } from "../internal/builtins.js";
+import { homeDir, nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
 import { binding, call } from "./core.js";
 
@@ -37,7 +37,7 @@ export function readPluginVersion() {
  */
 export function findMarkerDir(startDir) {
   const start = nodePath.resolve(checkString("startDir", startDir));
-  const home = quietly(builtin("node:os").homedir);
+  const home = quietly(homeDir);
   return call("findMarkerDir", start, home ? nodePath.resolve(home) : "");
 }
 

@@ -124,9 +124,9 @@ test(
     const dir = withLog(numbered(1000));
     const { child, printed, until } = await following(t, dir, "-n", "0");
     const added = [...times(30).map(() => ({ n: 999 })), END];
-    child.kill("SIGSTOP");
+    process.kill(child.pid, "SIGSTOP");
     await appendRotating(t, dir, added);
-    child.kill("SIGCONT");
+    process.kill(child.pid, "SIGCONT");
     assert.deepEqual(await printed(31), added);
 
     fs.renameSync(write(at(dir, "next"), jsonLines(numbered(1000, 5000))), at(dir, "log.jsonl"));

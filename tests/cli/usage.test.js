@@ -93,6 +93,7 @@ test("colour needs a terminal, and NO_COLOR turns it off", {
       cwd: dir,
       encoding: "utf8",
       env: { ...process.env, NODE: process.execPath, CLI, TERM: "xterm", NO_COLOR: "", ...more },
+      timeout: 20_000,
     }).stdout;
   assert.ok(onTerminal().startsWith("\x1b[32mReviews are on."));
   for (const plain of [onTerminal({ NO_COLOR: "1" }), run(dir, ["status"]).stdout]) {

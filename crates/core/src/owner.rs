@@ -112,7 +112,8 @@ struct ProcessStat {
 
 impl ProcessStat {
     async fn read(io: &Io, pid: u32) -> Option<Self> {
-        Self::parse(&read_procfs(io, &format!("/proc/{pid}/stat")).await?)
+        // qemu makes up a process's own `/proc/<pid>/stat`, with another start time than others see.
+        Self::parse(&read_procfs(io, &format!("/proc/{pid}/task/{pid}/stat")).await?)
     }
 
     fn parse(line: &str) -> Option<Self> {

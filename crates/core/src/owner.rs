@@ -124,6 +124,12 @@ impl ProcessStat {
     }
 }
 
+/// Whether no process that we can see has this pid.
+pub(crate) async fn is_gone(io: &Io, pid: u32) -> bool {
+    // Zero, and whatever is negative as a `pid_t`, would address a group of processes.
+    pid.cast_signed() <= 0 || failed_with(&io.perform(Op::Probe { pid }, "").await, Code::NoProcess)
+}
+
 impl Io {
     pub(crate) fn me(&self) -> Owner {
         *self.session.owner.get().expect("a thread is identified before it writes")
@@ -143,12 +149,7 @@ impl Owner {
                 ours.host == theirs.host && ours.boot != theirs.boot && ours.boot.min(theirs.boot) != 0;
             return if rebooted { Liveness::Dead } else { Liveness::Unknown };
         }
-        // Zero, and whatever is negative as a `pid_t`, would address a group of processes.
-        let is_pid = i32::try_from(self.pid).is_ok_and(|pid| pid > 0);
-        if !is_pid || failed_with(&io.perform(Op::Probe { pid: self.pid }, "").await, Code::NoProcess) {
-            return Liveness::Dead;
-        }
-        Liveness::Alive
+        if is_gone(io, self.pid).await { Liveness::Dead } else { Liveness::Alive }
     }
 
     /// Whether the process lives.

@@ -1,7 +1,7 @@
 //! A walk over the files that are ours, for damage, links and leftovers. It follows no link.
 
+use super::Finding;
 use super::finding::Repair;
-use super::{Finding, reviews};
 use crate::error::if_present;
 use crate::host::{Entry, Kind};
 use crate::json::Json;
@@ -10,7 +10,7 @@ use crate::state::layout::{
 };
 use crate::state::log_reader::{self, Query};
 use crate::state::{Project, acks, cache, repetitions};
-use crate::{Error, Io, Result, path, staged};
+use crate::{Error, Io, Result, owner, path, staged};
 
 /// How much of the log is checked: far more than it holds, unless rotation is switched off.
 pub(super) const RECENT_ENTRIES: Query = Query { limit: 100_000, since: None, file: None };
@@ -218,6 +218,6 @@ async fn is_leftover(io: &Io, parent: Role, entry: &Entry, path: &str) -> bool {
     let is_old = |modified_ms| io.now() as f64 - modified_ms > staged::ABANDONED_MS as f64;
     entry.kind == Kind::File
         && parent.of_child(name).is_some_and(|role| role.kind() == Kind::File)
-        && (reviews::is_gone(io, pid).await
+        && (owner::is_gone(io, pid).await
             || matches!(io.lstat(path).await, Ok(Some(stat)) if is_old(stat.modified_ms)))
 }

@@ -2,16 +2,14 @@
 
 use super::Finding;
 use super::finding::Repair;
-use crate::error::failed_with;
 use crate::host::Kind;
-use crate::host::Op;
 use crate::json::Json;
-use crate::owner::Liveness;
+use crate::owner::{Liveness, is_gone};
 use crate::state::inflight::Lock;
 use crate::state::layout::{CONTEXT, FAILURES, INFLIGHT, Make, PAUSED};
 use crate::state::pause::Pause;
 use crate::state::{Project, failures, inflight, pause};
-use crate::{Code, Io, path, text};
+use crate::{Io, path, text};
 
 /// The least that the plugin allows a review. It stands in for the TTL of a lock that tells none.
 const LEAST_TTL_MS: f64 = 660_000.0;
@@ -132,10 +130,4 @@ pub(super) fn is_abandoned(lock: &Lock, _: &Io) -> bool {
         Liveness::Alive => false,
         Liveness::Unknown => lock.age_ms > lock.ttl_ms.unwrap_or(LEAST_TTL_MS),
     }
-}
-
-/// Whether no process that we can see has this pid.
-pub(super) async fn is_gone(io: &Io, pid: u32) -> bool {
-    // Zero, and whatever is negative as a `pid_t`, would address a group of processes.
-    pid.cast_signed() <= 0 || failed_with(&io.perform(Op::Probe { pid }, "").await, Code::NoProcess)
 }

@@ -189,6 +189,7 @@ fn an_exiting_holder_keeps_the_lock_until_it_is_dead_or_elsewhere_for_a_second()
     let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
     let id = holder.call(&acquire(0, false));
     holder.call(&json!(["markLocksExiting"]));
+    assert!(machine.world().disk.paths(CLAIMS)[0].starts_with(&format!("{CLAIMS}/exiting@{START_MS}.")));
     assert_eq!(waiter.call(&acquire(3000, false)), json!({ "error": "ELOCKTIMEOUT" }));
     holder.call(&json!(["releaseLock", id]));
     assert_eq!(machine.world().disk.paths(CLAIMS), [""; 0]);
@@ -196,5 +197,73 @@ fn an_exiting_holder_keeps_the_lock_until_it_is_dead_or_elsewhere_for_a_second()
     let began = machine.now();
     machine.write(&format!("{CLAIMS}/exiting@{began}.1.{FOREIGN}"), "");
     assert!(waiter.call(&acquire(2000, false)).is_number());
-    assert!((1000..1100).contains(&(machine.now() - began)));
+    assert!((1001..1100).contains(&(machine.now() - began)));
+}
+
+#[test]
+fn of_two_who_try_once_and_withdraw_together_one_gets_the_free_lock() {
+    for steps_in_step in 0..12 {
+        let machine = Machine::new(0);
+        let mut both = [machine.spawn(), machine.spawn()];
+        let mut outcomes = [None, None];
+        both.iter_mut().for_each(|process| process.begin(&acquire(0, false)));
+        for at in (0..2 * steps_in_step).map(|step| step % 2) {
+            outcomes[at] = outcomes[at].take().or_else(|| both[at].step());
+        }
+        let got = |at: usize| outcomes[at].take().unwrap_or_else(|| both[at].finish()).value.is_number();
+        assert_eq!([0, 1].map(got).iter().filter(|&&got| got).count(), 1, "after {steps_in_step} steps");
+    }
+}
+
+#[test]
+fn a_release_frees_its_own_lock_and_no_other() {
+    let machine = Machine::new(0);
+    let mut process = machine.spawn();
+    process.call(&acquire(0, false));
+    let second = process.call(&json!(["acquireLock", "/d/other", 0, 0]));
+    process.call(&json!(["releaseLock", second]));
+    process.call(&json!(["releaseLock", second]));
+    assert_eq!(machine.spawn().call(&acquire(0, false))["error"], "ELOCKTIMEOUT");
+}
+
+#[test]
+fn a_full_disk_ends_the_wait_at_once() {
+    let machine = Machine::new(0);
+    let mut process = machine.spawn();
+    process.inject(0, Fault::Always("open", Code::NoSpace));
+    assert_eq!((&process.call(&acquire(2000, false))["error"], machine.now()), (&json!("ENOSPC"), START_MS));
+}
+
+#[test]
+fn a_waiter_keeps_its_ticket_fresh() {
+    let machine = Machine::new(0);
+    let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
+    holder.call(&acquire(0, false));
+    waiter.begin(&acquire(60_000, false));
+    for _ in 0..40 {
+        keep_waiting(&machine, &mut waiter, 50);
+        let ticket = machine.world().disk.paths(CLAIMS).pop().unwrap();
+        let renewed: u64 = ticket.split(['@', '.']).nth(3).unwrap().parse().unwrap();
+        assert!(machine.now() - renewed <= 100, "{ticket}");
+    }
+}
+
+#[test]
+fn a_frozen_release_delays_no_other_file() {
+    let machine = Machine::new(0);
+    let mut both = [machine.spawn(), machine.spawn()];
+    for (at, process) in both.iter_mut().enumerate() {
+        process.call(&json!(["tryAcquireInflightLock", DIR, at.to_string(), "0", 100]));
+    }
+    for process in &mut both {
+        let locks = process.call(&json!(["listInflight", DIR]));
+        let pid = 1 + machine.world().disk.paths(LOCKS).len();
+        let own = locks.as_array().unwrap().iter().find(|lock| lock["pid"] == pid).unwrap();
+        process.begin(&json!(["releaseInflightLock", own["lockPath"]]));
+        while machine.world().disk.paths(LOCKS).len() < pid {
+            assert!(process.step().is_none());
+        }
+    }
+    both[1].finish();
+    assert_eq!(machine.now(), START_MS);
 }

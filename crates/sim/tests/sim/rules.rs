@@ -1,10 +1,11 @@
 //! Single rules that need a disk of a certain kind.
 
 use codex_pair_core::Code;
+use codex_pair_core::text::Encoding;
 use codex_pair_sim::{Fault, Machine};
 use serde_json::json;
 
-use crate::{DIR, FAILURES, LOG, PAUSED, full_log, scenarios};
+use crate::{DIR, FAILURES, LOCKS, LOG, PAUSED, full_log, scenarios};
 
 #[test]
 fn the_simulator_conforms() {
@@ -232,4 +233,64 @@ fn an_inflight_lock_lasts_its_ttl_or_until_its_own_holder_releases_it() {
     first.call(&acquire);
     drop(first);
     assert_eq!(second.call(&json!(["sweepInflight", DIR])), 1);
+}
+
+#[test]
+fn an_evicted_appender_does_not_repeat_a_line_that_is_still_there() {
+    let machine = Machine::new(0);
+    let mut slow = machine.spawn();
+    slow.begin(&json!(["appendLog", DIR, [1], 1e9]));
+    while machine.read(LOG).is_none_or(|log| log.is_empty()) {
+        slow.step();
+    }
+    machine.spawn().call(&json!(["appendLog", DIR, [2], 1e9]));
+    slow.finish();
+    assert_eq!(machine.read(LOG).unwrap(), "[1]\n[2]\n");
+}
+
+#[test]
+fn a_wide_log_gets_its_next_line_on_a_line_of_its_own() {
+    for old in ["{}", "{}\n"] {
+        let machine = Machine::new(0);
+        machine.write(LOG, Encoding::Utf16Le.encode(old));
+        machine.spawn().call(&json!(["appendLog", DIR, [1], 1e9]));
+        assert_eq!(machine.read(LOG).unwrap(), "{}\n[1]\n");
+    }
+}
+
+#[test]
+fn a_log_outside_any_project_rotates_too() {
+    let machine = Machine::new(0);
+    machine.write("/d/log", format!("{{}}\n{}", full_log()));
+    machine.spawn().call(&json!(["rotateLogIfNeeded", "/d/log", 0]));
+    assert_eq!(machine.read("/d/log").unwrap(), full_log());
+}
+
+#[test]
+fn a_resume_leaves_a_folder_in_the_counts_place() {
+    let (machine, inside) = (Machine::new(0), format!("{FAILURES}/mine"));
+    machine.write(PAUSED, "");
+    machine.write(&inside, "kept");
+    assert_eq!(machine.spawn().call(&json!(["resume", DIR])), true);
+    assert_eq!((machine.read(PAUSED), machine.read(&inside)), (None, Some("kept".to_owned())));
+}
+
+#[test]
+fn a_status_that_meets_no_writer_writes_nothing() {
+    let machine = Machine::new(0);
+    machine.write(PAUSED, "");
+    let before = machine.world().disk.paths(DIR);
+    machine.spawn().call(&json!(["readStatus", DIR]));
+    assert_eq!(machine.world().disk.paths(DIR), before);
+}
+
+#[test]
+fn a_failed_write_without_a_claim_leaves_nothing() {
+    let machine = Machine::new(0);
+    machine.write(LOCKS, "a file, so that no claim can be made");
+    let before = machine.world().disk.paths(DIR);
+    let mut process = machine.spawn();
+    process.inject(0, Fault::Always("write", Code::Io));
+    process.call(&json!(["recordReviewFailure", DIR, "0"]));
+    assert_eq!((process.heal(), machine.world().disk.paths(DIR)), (true, before));
 }

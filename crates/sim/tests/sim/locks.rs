@@ -204,6 +204,8 @@ fn an_exiting_holder_keeps_the_lock_until_it_is_dead_or_elsewhere_for_a_second()
 fn of_two_who_try_once_and_withdraw_together_one_gets_the_free_lock() {
     for steps_in_step in 0..12 {
         let machine = Machine::new(0);
+        // With the folder there already, both take the same steps.
+        machine.write(&format!("{CLAIMS}/note"), "");
         let mut both = [machine.spawn(), machine.spawn()];
         let mut outcomes = [None, None];
         both.iter_mut().for_each(|process| process.begin(&acquire(0, false)));

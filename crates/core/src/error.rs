@@ -1,5 +1,6 @@
 //! One error type, with the codes and wording that Node gives its own file errors.
 
+use std::borrow::Cow;
 use std::fmt;
 
 /// The result of anything that can fail.
@@ -82,7 +83,7 @@ pub struct Error(Box<Details>);
 #[derive(Clone, Debug)]
 struct Details {
     code: Code,
-    cause: String,
+    cause: Cow<'static, str>,
     syscall: Option<&'static str>,
     path: Option<String>,
     position: Option<(u64, u64)>,
@@ -91,7 +92,9 @@ struct Details {
 impl Error {
     /// An error with a cause in our own words.
     pub fn new(code: Code, cause: &str) -> Self {
-        Self(Box::new(Details { code, cause: cause.to_owned(), syscall: None, path: None, position: None }))
+        let mut error = Self::from(code);
+        error.0.cause = cause.to_owned().into();
+        error
     }
 
     /// A failed system call.
@@ -146,7 +149,8 @@ impl Error {
 
 impl From<Code> for Error {
     fn from(code: Code) -> Self {
-        Self::new(code, CODES[code as usize].2)
+        let cause = CODES[code as usize].2.into();
+        Self(Box::new(Details { code, cause, syscall: None, path: None, position: None }))
     }
 }
 

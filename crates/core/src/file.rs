@@ -88,6 +88,11 @@ impl File {
         io.perform(op, &self.path).await
     }
 
+    /// Lets the host close it in the background. Closing a replaced file frees its blocks, which takes milliseconds.
+    pub(crate) fn allow_late_close(&self) {
+        self.host.allow_late_close(self.handle);
+    }
+
     /// The file as it is now.
     pub async fn stat(&self, io: &Io) -> Result<Stat> {
         self.perform(io, Op::FileStat { file: self.handle }).await.map(Reply::stat)

@@ -15,13 +15,20 @@ fn last_separator(path: &str) -> Option<usize> {
 
 /// `name` inside `folder`.
 pub fn join(folder: &str, name: &str) -> String {
+    below(folder, &[name])
+}
+
+/// `names`, one inside the other, below `folder`.
+pub fn below(folder: &str, names: &[&str]) -> String {
     let separator = separator(folder);
-    let mut path = String::with_capacity(folder.len() + 1 + name.len());
+    let mut path = String::with_capacity(names.iter().fold(folder.len(), |len, name| len + 1 + name.len()));
     path.push_str(folder);
-    if !folder.ends_with(separator) {
-        path.push(separator);
+    for name in names {
+        if !path.ends_with(separator) {
+            path.push(separator);
+        }
+        path.push_str(name);
     }
-    path.push_str(name);
     path
 }
 

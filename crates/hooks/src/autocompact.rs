@@ -2,8 +2,9 @@
 
 use codex_pair_core::Io;
 use codex_pair_core::json::{Json, Object, Raw, ToJson};
+use codex_pair_core::path::below;
 
-use crate::{below, pick_from};
+use crate::pick_from;
 
 const KEY: &str = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";
 

@@ -4,7 +4,7 @@ use codex_pair_core::host::Kind;
 use codex_pair_core::json::{Json, Object};
 use codex_pair_core::{Io, Result, path};
 
-use crate::{below, date};
+use crate::date;
 
 const STAGED: &str = "test_files_staged";
 
@@ -16,7 +16,7 @@ pub async fn file_path(io: &Io, project: &str, real: &str) -> String {
     {
         top = path::parent(folder);
     }
-    below(top.unwrap_or(project), &[".claude", "memory", "build-phase.json"])
+    path::below(top.unwrap_or(project), &[".claude", "memory", "build-phase.json"])
 }
 
 /// The record at `path`, or why it is of no use. One written before `stale_before_ms` counts as none.

@@ -24,8 +24,3 @@ async fn pick_from<T>(io: &Io, path: &str, pick: impl FnOnce(Json<'_>) -> Option
     let text = io.hide(io.read_text(path).await)??;
     pick(io.hide(Json::parse(&text).map_err(|error| error.at(path)))?)
 }
-
-/// `names`, one inside the other, below `folder`.
-fn below(folder: &str, names: &[&str]) -> String {
-    names.iter().fold(folder.to_owned(), |path, name| codex_pair_core::path::join(&path, name))
-}

@@ -3,14 +3,14 @@
 use std::collections::BinaryHeap;
 
 use codex_pair_core::json::{Json, Object, ToJson};
-use codex_pair_core::{Io, Result};
+use codex_pair_core::{Io, Result, path};
 
 use crate::ordered::Ordered;
-use crate::{below, lines, pick_from};
+use crate::{lines, pick_from};
 
 /// Whether the user has opted in. Only their home folder can say so: no project, and no variable.
 pub async fn is_enabled(io: &Io, home: &str) -> bool {
-    let consent = below(home, &[".claude", "telemetry.json"]);
+    let consent = path::below(home, &[".claude", "telemetry.json"]);
     pick_from(io, &consent, |consent| Some(consent.get("enabled")?.text() == "true")).await == Some(true)
 }
 

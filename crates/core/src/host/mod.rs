@@ -27,6 +27,9 @@ pub trait Host: Send + Sync {
     /// Closes a file, which frees a kernel lock on it. Not an `Op`, because `Drop` cannot wait.
     fn close(&self, file: Handle);
 
+    /// Says that closing this file will take long, and that nothing depends on it.
+    fn allow_late_close(&self, _file: Handle) {}
+
     /// Whether [`Op::TryLock`] can work at all.
     fn has_kernel_locks(&self) -> bool;
 

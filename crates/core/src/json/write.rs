@@ -2,6 +2,9 @@
 
 use super::Json;
 
+/// Most texts fit in this, and growing to it would take three allocations.
+const SHORT: usize = 64;
+
 /// A value that can be written as JSON.
 pub trait ToJson {
     /// Appends the value to `out`.
@@ -9,7 +12,7 @@ pub trait ToJson {
 
     /// The value as JSON text.
     fn to_json(&self) -> Raw {
-        let mut out = String::new();
+        let mut out = String::with_capacity(SHORT);
         self.write_json(&mut out);
         Raw(out)
     }
@@ -31,7 +34,9 @@ impl Object {
 
     /// Adds a member whose key is JSON text already.
     pub fn push(&mut self, key: &dyn ToJson, value: &dyn ToJson) {
-        if !self.0.is_empty() {
+        if self.0.is_empty() {
+            self.0.reserve(SHORT);
+        } else {
             self.0.push(',');
         }
         key.write_json(&mut self.0);

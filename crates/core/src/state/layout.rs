@@ -83,7 +83,7 @@ impl<'a> Project<'a> {
 
     /// The path of `place`, for reading.
     pub(crate) fn path(&self, place: Place) -> String {
-        place.iter().fold(self.root.clone(), |folder, name| path::join(&folder, name))
+        path::below(&self.root, place)
     }
 
     /// The path of a folder, for writing: it exists, and no link leads to it from the root.

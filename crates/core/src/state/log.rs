@@ -54,7 +54,11 @@ pub async fn append(project: &Project<'_>, line: &str, max_bytes: u64) {
         stat.size += added;
         let rewrite =
             if stat.size > max_bytes { trim(io, &mut claim, &log, &stat, &path).await } else { Ok(None) };
-        let in_the_way = io.session.windows && matches!(rewrite, Ok(Some(_)));
+        let rotates = matches!(rewrite, Ok(Some(_)));
+        let in_the_way = rotates && io.session.windows;
+        if rotates && !in_the_way {
+            log.allow_late_close();
+        }
         // Between the pieces of a short write, whoever evicted us may have written their own line.
         holds_line = (in_one_piece && !in_the_way).then_some(log);
         let outcome = commit(&mut claim, rewrite, &path).await;

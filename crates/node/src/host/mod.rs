@@ -31,6 +31,7 @@ struct State {
 struct Open {
     file: File,
     locked: bool,
+    closes_late: bool,
 }
 
 impl Drop for Open {
@@ -67,7 +68,14 @@ impl Host for NativeHost {
     }
 
     fn close(&self, file: Handle) {
-        self.state().files[file as usize] = None;
+        if let Some(open) = self.state().files[file as usize].take().filter(|open| open.closes_late) {
+            // Where no thread can be had, the closure is dropped here, and the file with it.
+            drop(std::thread::Builder::new().spawn(move || drop(open)));
+        }
+    }
+
+    fn allow_late_close(&self, file: Handle) {
+        self.state().open(file).closes_late = true;
     }
 
     fn has_kernel_locks(&self) -> bool {
@@ -98,7 +106,7 @@ impl State {
             self.files.push(None);
             self.files.len() - 1
         });
-        self.files[gap] = Some(Open { file, locked: false });
+        self.files[gap] = Some(Open { file, locked: false, closes_late: false });
         gap as Handle
     }
 

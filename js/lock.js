@@ -11,7 +11,7 @@ import {
 } from "./internal/arguments.js";
 import { markLocksAtExit } from "./internal/exit.js";
 import { callInTurn, callInTurnSync, lockRequest } from "./internal/locking.js";
-import { call, callAsync } from "./internal/primitives.js";
+import { asyncCalls, calls } from "./internal/primitives.js";
 import { messageOf, warn } from "./internal/report.js";
 import { abortError } from "./internal/wait.js";
 
@@ -53,7 +53,7 @@ class Hold {
 
   async acquire() {
     try {
-      this.#keep(await callInTurn("acquireLock", this.request));
+      this.#keep(await callInTurn(this.request, (calls, lock) => calls.acquireLock(this.request.path, lock)));
     } catch (error) {
       this.#goOnUnlocked(error);
     }
@@ -66,7 +66,7 @@ class Hold {
 
   acquireSync() {
     try {
-      this.#keep(callInTurnSync("acquireLock", this.request));
+      this.#keep(callInTurnSync(this.request, (lock) => calls.acquireLock(this.request.path, lock)));
     } catch (error) {
       this.#goOnUnlocked(error);
     }
@@ -94,13 +94,13 @@ class Hold {
 
   async release() {
     const held = this.#take();
-    if (held) await callAsync("releaseLock", [held.value]).finally(held.leave).catch(this.onWarning);
+    if (held) await asyncCalls.releaseLock(held.value).finally(held.leave).catch(this.onWarning);
   }
 
   releaseSync() {
     const held = this.#take();
     try {
-      if (held) call("releaseLock", held.value);
+      if (held) calls.releaseLock(held.value);
     } catch (error) {
       this.onWarning(/** @type {Error} */ (error));
     } finally {

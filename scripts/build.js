@@ -4,7 +4,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { bundle } from "./lib/bundle.js";
 import { ROOT, runTool } from "./lib/run.js";
-import { buildAddon, buildWasm, GLUE_DIR } from "./lib/rust.js";
+import { buildAddon, buildWasm, GLUE_DIR, generateCalls } from "./lib/rust.js";
 import { unlessFresh } from "./lib/stamp.js";
 import { ensureDependencies, ensureRust } from "./lib/toolchain.js";
 import { pruneTypes } from "./lib/types.js";
@@ -14,6 +14,13 @@ const WASM_MODULES = ["state", "primitives", "hooks", "cli"];
 
 ensureRust();
 ensureDependencies();
+await generateCalls();
+// This checks the facade against the table, and takes less time than what follows.
+await unlessFresh("types", ["js", "tsconfig.json", "tsconfig.build.json", "dist/types"], async () => {
+  rmSync(join(DIST, "types"), { recursive: true, force: true });
+  runTool("typescript/bin/tsc", ["--project", "tsconfig.build.json"]);
+  await pruneTypes(join(DIST, "types"));
+});
 await buildAddon();
 for (const name of WASM_MODULES) await buildWasm(name, DIST);
 
@@ -26,8 +33,3 @@ await unlessFresh("bundles", ["js", "package.json", "scripts/lib/bundle.js", ...
     DIST,
   ),
 );
-await unlessFresh("types", ["js", "tsconfig.json", "tsconfig.build.json", "dist/types"], async () => {
-  rmSync(join(DIST, "types"), { recursive: true, force: true });
-  runTool("typescript/bin/tsc", ["--project", "tsconfig.build.json"]);
-  await pruneTypes(join(DIST, "types"));
-});

@@ -1,22 +1,32 @@
 // `npm test`: builds, lints, type-checks, and runs the Rust tests and then the JavaScript tests on each backend.
-// `npm test -- --built` runs only the last, on the build that is there: a release's, or one from another machine.
+// `npm test -- lock` runs only the tests with that word in their path, and no linter.
+// `npm test -- --built` runs only the JavaScript tests, on the build that is there: a release's, or another machine's.
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { packMain } from "./lib/pack.js";
-import { ROOT, run, runTool } from "./lib/run.js";
+import { fail, ROOT, run, runTool } from "./lib/run.js";
 import { ensureCargoTool } from "./lib/toolchain.js";
 
-if (!process.argv.includes("--built")) {
-  await import("./build.js");
+const { values, positionals: words } = parseArgs({
+  options: { built: { type: "boolean" } },
+  allowPositionals: true,
+});
+const tests = readdirSync(join(ROOT, "tests"), { recursive: true, encoding: "utf8" })
+  .filter(
+    (name) => name.endsWith(".test.js") && (words.length === 0 || words.some((word) => name.includes(word))),
+  )
+  .map((name) => join("tests", name));
+if (tests.length === 0)
+  fail(`No test has ${words.join(" or ")} in its path. For Rust's, run: cargo test WORD`);
+
+if (!values.built) await import("./build.js");
+if (!values.built && words.length === 0) {
   lint();
   run("cargo", ["test", "--locked", "--workspace"]);
   run(process.execPath, ["--test", "--test-reporter=spec", "tests/conformance/wasm.js"]);
 }
-
-const tests = readdirSync(join(ROOT, "tests"), { recursive: true, encoding: "utf8" })
-  .filter((name) => name.endsWith(".test.js"))
-  .map((name) => join("tests", name));
 for (const backend of process.env.WASM_ONLY ? ["wasm"] : ["native", "wasm"]) {
   console.error(`\nJavaScript tests on the ${backend} backend`);
   run(process.execPath, ["--test", "--test-reporter=spec", ...tests.sort()], { CODEX_PAIR_BACKEND: backend });

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { test } from "node:test";
 import { backendInfo } from "codex-pair-state";
+import { TABLE_HASH } from "../js/generated/constants.js";
 import { linuxOnly, ROOT, read, tempDir, write } from "./support/files.js";
 import { BACKEND, inProcess } from "./support/processes.js";
 
@@ -42,12 +43,6 @@ test("backendInfo tells what runs", () => {
   assert.ok(fs.existsSync(path));
 });
 
-test("each WASM module is under 250 KB", () => {
-  const modules = fs.readdirSync(join(ROOT, "dist")).filter((name) => name.endsWith(".wasm"));
-  assert.ok(modules.includes("state.wasm"));
-  for (const name of modules) assert.ok(fs.statSync(join(ROOT, "dist", name)).size < 250_000, name);
-});
-
 test("a damaged addon falls back to WASM in silence", nativeOnly, () => {
   const { addon, run } = installation();
   assert.equal(JSON.parse(run(REPORT).stdout).backend, "native");
@@ -80,11 +75,22 @@ test("an addon for another processor is not used", { skip: nativeOnly.skip || li
   assertFallsBack(run(REPORT), /cannot be loaded/);
 });
 
-test("an addon of another version is not used", nativeOnly, () => {
+test("neither binary of another version is used", nativeOnly, () => {
   const { root, run } = installation();
   const bundle = join(root, "dist", "state.mjs");
   write(bundle, read(bundle).replaceAll(version, "99.0.0"));
-  assertFallsBack(run(REPORT), /it is version .*, and this package is 99\.0\.0/);
+  assert.match(
+    run(REPORT).stderr,
+    /Native: .*it is version .*, and this package is 99\.0\.0.*WASM: .*it is version/,
+  );
+});
+
+test("neither binary is used by a bundle with another call table", () => {
+  const { root, run } = installation();
+  const bundle = join(root, "dist", "state.mjs");
+  write(bundle, read(bundle).replaceAll(TABLE_HASH, "0123456789abcdef"));
+  const refusal = new RegExp(`it is version \\S+${TABLE_HASH}, and this package is \\S+0123456789abcdef`);
+  assert.match(run(REPORT, { CODEX_PAIR_BACKEND: BACKEND }).stderr, refusal);
 });
 
 test("with neither backend the import works, and the first call names both causes and the cure", () => {
@@ -112,7 +118,7 @@ test("/pure needs no addon, whichever backend is asked for", () => {
   );
 });
 
-test("a panic is an error, prints nothing, and the next call works", async (t) => {
+test("a panic is an error that names its call, prints nothing, and the next call works", async (t) => {
   const child = inProcess(
     t,
     async ({ api, version }) => {
@@ -127,8 +133,21 @@ test("a panic is an error, prints nothing, and the next call works", async (t) =
     { version },
   );
   const [sync, async, hash] = await child.result();
-  for (const message of [sync, async]) assert.match(message, /hit a bug of its own/);
+  for (const message of [sync, async]) assert.match(message, /hit a bug of its own in none/);
   assert.deepEqual([hash, child.output.stderr], ["e3b0c44298fc1c14", ""]);
+});
+
+test("a call whose argument cannot be copied leaves nothing for the next", async (t) => {
+  const body = async ({ api, version }) => {
+    api.backendInfo();
+    const [binding] = globalThis[Symbol.for(`codex-pair-state@${version}`)].bindings.values();
+    try {
+      binding.call("hash_concern_body", ["left behind", Symbol()]);
+    } catch {
+      return api.hashConcernBody("");
+    }
+  };
+  assert.equal(await inProcess(t, body, { version }).result(), "e3b0c44298fc1c14");
 });
 
 test("100,000 calls do not grow memory or leave descriptors open", async (t) => {

@@ -1,6 +1,7 @@
 // The command's way to the calls that only it makes.
 
 import wasm from "wasm:cli";
+import { cliCalls } from "../generated/calls.js";
 import { connect } from "../internal/backend.js";
 
-export const { call } = connect(wasm);
+export const { calls } = connect(cliCalls, wasm);

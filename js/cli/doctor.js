@@ -1,12 +1,13 @@
 // `doctor`: presents the core's findings.
 
 import { backendInfo } from "../state.js";
-import { diagnose, loadAnyBackend } from "./diagnosis.js";
+import { calls } from "./core.js";
+import { loadAnyBackend, surroundings } from "./diagnosis.js";
 import { commandLine, findProject, isVendored, shortPath } from "./project.js";
 import { paint, print, printJson } from "./terminal.js";
 import { oneLine, plural } from "./text.js";
 
-/** @import { Finding } from "./diagnosis.js" */
+/** @import { Finding } from "../generated/calls.js" */
 
 /** @type {import("./command.js").Command} */
 export const doctor = {
@@ -15,12 +16,15 @@ export const doctor = {
   details:
     "Changes nothing without --fix, and exits with 1 while anything is wrong.\n" +
     "--fix keeps damaged files in .codex-pair/state/set-aside/. It never ends a pause or frees a live lock.",
-  options: { fix: { help: "Mend what is safe to mend" } },
+  options: { fix: { help: "Fix what is safe to fix" } },
   examples: ["doctor", "doctor --fix"],
   run(options) {
     const backendError = loadAnyBackend();
     const project = findProject(options);
-    const { findings, fixed } = diagnose(options.fix ? "mend" : "examine", project, backendError);
+    const around = surroundings(project, backendError);
+    const { findings, fixed } = options.fix
+      ? calls.fix(project, around)
+      : { findings: calls.examine(project, around), fixed: [] };
     const backend = backendInfo();
     if (findings.length > 0) process.exitCode = 1;
     if (options.json) return printJson({ project, backend, findings, fixed });
@@ -30,7 +34,7 @@ export const doctor = {
     print(paint("dim", "         "), backend.path);
     for (const finding of [...fixed, ...findings]) {
       print();
-      printFinding(project, finding, fixed.includes(finding), options);
+      printFinding(project, finding, !findings.includes(finding), options);
     }
     print();
     print(paint(findings.length > 0 ? "bold" : "green", summary(findings, fixed)));
@@ -63,5 +67,5 @@ function summary(findings, fixed) {
   if (fixed.length > 0) return `Fixed ${plural(fixed.length, "problem")}; ${findings.length || "none"} left.`;
   if (findings.length === 0) return "No problems found.";
   const fixable = findings.filter(({ fixable, error }) => fixable && !error).length;
-  return `${plural(findings.length, "problem")}; --fix can mend ${fixable || "none"}.`;
+  return `${plural(findings.length, "problem")}; ${fixable || "none"} fixable with --fix.`;
 }

@@ -5,8 +5,6 @@ import { oneLine } from "./text.js";
 
 /** @import { LogEntry } from "../state/log.js" */
 
-export const FAILED_VERDICTS = ["error", "timeout", "spawn_failed", "parse_failed"];
-
 /** @type {(project: string, entry: { file?: unknown }) => string} */
 export const fileOf = (project, { file }) =>
   oneLine(typeof file === "string" ? shortPath(project, file) : file);

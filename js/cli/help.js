@@ -1,5 +1,6 @@
 // `--help`, and the suggestion for a mistyped name.
 
+import { distance } from "fastest-levenshtein";
 import { print, printSection } from "./terminal.js";
 
 /** @import { Command, Option } from "./command.js" */
@@ -16,7 +17,7 @@ const optionLines = (options) =>
 
 /** @type {(commands: Record<string, Command>, options: Record<string, Option>) => void} */
 export function printOverview(commands, options) {
-  print("Inspect and mend the state that the codex-pair plugin keeps in .codex-pair/.");
+  print("Inspect and fix the state that the codex-pair plugin keeps in .codex-pair/.");
   printSection("Usage", [invocation("COMMAND [OPTIONS]")]);
   printSection(
     "Commands",
@@ -52,19 +53,3 @@ export function suggestion(typed, names) {
 
 /** @type {(a: string, b: string) => boolean} */
 const isAnagram = (a, b) => [...a].sort().join("") === [...b].sort().join("");
-
-/**
- * Levenshtein's distance.
- * @type {(a: string, b: string) => number}
- */
-function distance(a, b) {
-  let above = [...Array(b.length + 1).keys()];
-  for (let i = 0; i < a.length; i++) {
-    const row = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      row.push(Math.min(row[j] + 1, above[j + 1] + 1, above[j] + Number(a[i] !== b[j])));
-    }
-    above = row;
-  }
-  return above[b.length];
-}

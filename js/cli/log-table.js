@@ -1,8 +1,10 @@
 // The log as a table that fits the terminal.
 
-import { countsOf, FAILED_VERDICTS, fileOf } from "./entries.js";
+import widthOf from "string-width";
+import { FAILED_VERDICTS } from "../generated/constants.js";
+import { countsOf, fileOf } from "./entries.js";
 import { columns, paint, print } from "./terminal.js";
-import { clip, oneLine, pad, widthOf } from "./text.js";
+import { clip, oneLine, pad } from "./text.js";
 import { duration, localTime, timeOf } from "./time.js";
 
 /** @import { LogEntry } from "../state/log.js" */

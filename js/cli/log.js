@@ -1,15 +1,15 @@
 // `log`: the newest entries, and with `--follow` those to come.
 
-import { realPath } from "../internal/arguments.js";
 import { nodePath } from "../internal/builtins.js";
-import { logPath, readLog } from "../state.js";
+import { logPath, pairRoot } from "../state.js";
 import { UsageError } from "./command.js";
+import { calls } from "./core.js";
 import { follow } from "./follow.js";
 import { logTable } from "./log-table.js";
 import { commandLine, findProject } from "./project.js";
 import { printJson, say } from "./terminal.js";
 import { plural } from "./text.js";
-import { parseSince, timeOf } from "./time.js";
+import { parseSince } from "./time.js";
 
 /** @import { LogEntry } from "../state/log.js" */
 
@@ -35,23 +35,23 @@ export const log = {
     const since = options.since === undefined ? undefined : earliest(options.since);
     const count = countOf(options.limit) ?? (since === undefined ? DEFAULT_COUNT : Infinity);
     const project = findProject(options);
-    const isOfFile = fileFilter(project, options.file);
+    // Hooks log absolute paths, and people type them from the current folder or from the project's top.
+    const files = options.file && [".", project].map((folder) => nodePath.resolve(folder, options.file));
+    const filter = { since, files };
     /** @type {(entries: LogEntry[]) => void} */
     const show = options.json ? printJsonLines : logTable(project, options.follow);
 
     if (options.follow) {
-      let isBacklog = true;
-      return follow(logPath(project), ({ entries, overrun }) => {
+      const look = (limit = Infinity) => {
+        const { entries, overrun } = calls.followLog(project, limit, filter);
         if (overrun) say("The log was rotated past the last entry shown, so some may be missing.");
-        const wanted = entries.filter(
-          (entry) => isOfFile(entry) && (since === undefined || timeOf(entry.timestamp) >= since),
-        );
-        show(isBacklog ? last(count, wanted) : wanted);
-        if (isBacklog) say(`Following ${logPath(project)}. Press Ctrl-C to stop.`);
-        isBacklog = false;
-      });
+        show(entries);
+      };
+      look(count);
+      say(`Following ${logPath(project)}. Press Ctrl-C to stop.`);
+      return follow(pairRoot(project), look);
     }
-    const { entries, damagedLines } = newestEntries(project, count, isOfFile, since);
+    const { entries, damagedLines } = calls.filterLog(project, count, filter);
     show(entries);
     if (entries.length === 0 && count > 0) {
       say(`No ${options.file || options.since ? "such " : ""}entries in ${logPath(project)}.`);
@@ -61,24 +61,6 @@ export const log = {
     }
   },
 };
-
-/**
- * The newest `count` entries that are `wanted`, oldest first. It reads about as far back as it must.
- * @param {string} project
- * @param {number} count
- * @param {(entry: LogEntry) => boolean} wanted
- * @param {number} [since]
- */
-function newestEntries(project, count, wanted, since) {
-  for (let limit = count; ; limit *= 16) {
-    const { entries, damagedLines } = readLog(project, { limit, since });
-    const found = entries.filter(wanted);
-    if (found.length >= count || entries.length < limit) return { entries: last(count, found), damagedLines };
-  }
-}
-
-/** @type {(count: number, entries: LogEntry[]) => LogEntry[]} */
-const last = (count, entries) => entries.slice(Math.max(0, entries.length - count));
 
 /** @param {LogEntry[]} entries */
 function printJsonLines(entries) {
@@ -98,23 +80,3 @@ function countOf(text) {
   if (/^\d+$/.test(text)) return Number(text);
   throw new UsageError(`-n takes a whole number, not "${text}"`);
 }
-
-/**
- * Hooks log absolute paths, and people type them from the current folder or from the project's top.
- * @type {(project: string, file: string | undefined) => (entry: LogEntry) => boolean}
- */
-function fileFilter(project, file) {
-  if (file === undefined) return () => true;
-  const meant = [nodePath.resolve(file), nodePath.resolve(project, file)].map(canonical);
-  const names = meant.map((path) => nodePath.basename(path));
-  return ({ file }) =>
-    typeof file === "string" &&
-    names.includes(nodePath.basename(file)) &&
-    meant.includes(canonical(nodePath.resolve(project, file)));
-}
-
-/**
- * One spelling for a file, whichever linked folder leads to it, and though it may be gone.
- * @param {string} path
- */
-const canonical = (path) => nodePath.join(realPath(nodePath.dirname(path)), nodePath.basename(path));

@@ -7,17 +7,17 @@ import { UsageError } from "./command.js";
 import { doctor } from "./doctor.js";
 import { printHelp, printOverview, suggestion } from "./help.js";
 import { log } from "./log.js";
+import * as packaging from "./packaging.js";
 import { pause, resume } from "./pause.js";
 import { commandLine } from "./project.js";
 import { status } from "./status.js";
 import { telemetry } from "./telemetry.js";
 import { print, say } from "./terminal.js";
-import { vendor } from "./vendor-command.js";
 
 /** @import { Command, Option } from "./command.js" */
 
 /** @type {Record<string, Command>} */
-const COMMANDS = { status, doctor, log, pause, resume, ack, telemetry, vendor };
+const COMMANDS = { status, doctor, log, pause, resume, ack, telemetry, ...packaging };
 
 /** @type {Record<string, Option>} */
 const COMMON_OPTIONS = {

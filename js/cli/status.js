@@ -1,27 +1,20 @@
 // `status`: why is nothing being reviewed?
 
-import { fs } from "../internal/builtins.js";
-import { messageOf, quietly } from "../internal/report.js";
 import * as state from "../state.js";
-import { diagnose, isOver, loadAnyBackend } from "./diagnosis.js";
-import { countsOf, FAILED_VERDICTS, fileOf } from "./entries.js";
+import { calls } from "./core.js";
+import { loadAnyBackend, surroundings } from "./diagnosis.js";
+import { countsOf, fileOf } from "./entries.js";
 import { commandLine, findProject, shortPath } from "./project.js";
 import { paint, print, printJson } from "./terminal.js";
 import { clip, oneLine, plural } from "./text.js";
 import { duration, localTime, relativeTime, span, timeOf } from "./time.js";
 
-/** @import { Finding } from "./diagnosis.js" */
-/** @import { InflightLock } from "../state/inflight.js" */
+/** @import { Finding, Lock, Overview, Status } from "../generated/calls.js" */
 /** @import { LogEntry } from "../state/log.js" */
-/** @import { PauseInfo } from "../state/pause.js" */
-/** @import { Status } from "../state/status.js" */
 
 /** @typedef {[label: string, text: string]} Row */
-/** @typedef {{ headline: string, colour: import("./terminal.js").Colour, next?: string }} Answer */
 
-const TOLD_ALREADY = ["no-marker", "paused", "failure-count"];
-/** More than a log of the default size holds. */
-const MAX_ENTRIES_SEARCHED = 20_000;
+const COLOURS = /** @type {const} */ ({ on: "green", unsure: "yellow", off: "red" });
 const MAX_LISTED = 3;
 const MAX_REASON_WIDTH = 180;
 
@@ -35,23 +28,19 @@ export const status = {
     // JSON has no place for the diagnosis, so there a bad CODEX_PAIR_BACKEND is a failure.
     const backendError = options.json ? undefined : loadAnyBackend();
     const project = findProject(options);
-    const now = state.readStatus(project);
-    if (options.json) return printJson(now);
+    if (options.json) return printJson(state.readStatus(project));
 
-    const { findings } = diagnose("glance", project, backendError);
-    const problems = findings.filter(({ kind }) => !TOLD_ALREADY.includes(kind));
-    const { headline, colour, next } = backendError
-      ? off("Reviews are off: CODEX_PAIR_BACKEND names a backend that cannot be loaded.", "doctor")
-      : answer(project, now, problems);
+    const overview = calls.overview(project, surroundings(project, backendError));
+    const { answer, status: now, problems } = overview;
     /** @type {Row[]} */
     const rows = [
-      ...pauseRows(project, now.pause),
+      ...pauseRows(overview),
       ["Failures", failures(now)],
       ...listed(
         "Running",
         now.inflight.length ? now.inflight.map((lock) => running(project, lock)) : ["none"],
       ),
-      ...logRows(project, now),
+      ...logRows(project, overview),
       ["Stored", `${plural(now.acks, "acknowledgement")}, ${plural(now.cacheEntries, "cached review")}`],
       ...listed(
         "Problems",
@@ -59,83 +48,29 @@ export const status = {
       ),
       ["Project", project],
     ];
-    print(paint(colour, headline));
+    print(paint(COLOURS[answer.reviews], answer.headline));
     print();
     for (const [label, text] of rows) print("  ", paint("dim", label.padEnd(13)), text);
-    if (!next) return;
+    if (!answer.next) return;
     print();
-    print("Next: ", paint("bold", commandLine(next, options)));
+    print("Next: ", paint("bold", commandLine(answer.next, options)));
   },
 };
 
-/** @type {(headline: string, next?: string) => Answer} */
-const off = (headline, next) => ({ headline, colour: "red", next });
-/** @type {(headline: string, next?: string) => Answer} */
-const unsure = (headline, next) => ({ headline, colour: "yellow", next });
-
-/**
- * @param {string} project
- * @param {Status} status
- * @param {Finding[]} problems
- * @returns {Answer}
- */
-function answer(project, { pause, failures, inflight }, problems) {
-  if (!fs.existsSync(state.contextPath(project))) {
-    return off("Reviews are off: .codex-pair/context.md is missing. Create it to switch them on.");
-  }
-  if (pause?.manual) {
-    return pause.unreadable
-      ? off(`Reviews are paused: the pause file cannot be read (${pause.unreadable}).`, "doctor")
-      : off("Reviews are paused: someone paused them by hand.", "resume");
-  }
-  if (pause) {
-    if (isOver(pause)) return unsure("Reviews will resume with the next edit: the pause has expired.");
-    const cause = pause.kind === "quota" ? "the provider's quota ran out" : "too many failures in a row";
-    return off(`Reviews are paused: ${cause}.`, "resume");
-  }
-  if (inflight.some(({ holder }) => holder === "dead")) {
-    return unsure("Reviews are on, but a killed review has left its lock behind.", "doctor --fix");
-  }
-  if (failures >= state.AUTOPAUSE_FAILURE_THRESHOLD - 1) {
-    const next = failures >= state.AUTOPAUSE_FAILURE_THRESHOLD ? "resume" : "log";
-    return unsure("Reviews are on, but one more failure will pause them.", next);
-  }
-  if (problems.length > 0) {
-    return unsure(
-      `Reviews are not paused, but doctor finds ${plural(problems.length, "problem")}.`,
-      "doctor",
-    );
-  }
-  return { headline: "Reviews are on.", colour: "green" };
-}
-
-/**
- * @param {string} project
- * @param {PauseInfo | null} pause
- * @returns {Row[]}
- */
-function pauseRows(project, pause) {
-  if (!pause) return [];
-  if (pause.manual) {
-    const since = quietly(() => fs.lstatSync(state.pausePath(project)).mtimeMs) ?? Number.NaN;
-    return [
-      ["Paused", when(since)],
-      ["Ends", "when someone resumes"],
-    ];
-  }
-  const since = timeOf(pause.at);
-  const end = since + (pause.kind === "quota" ? state.QUOTA_PAUSE_TTL_MS : state.FAILURES_PAUSE_TTL_MS);
-  const sooner = pause.kind === "failures" && pause.pluginVersion ? ", or when the plugin is updated" : "";
-  const expiry = end === Infinity ? "when someone resumes" : when(end);
+/** @type {(overview: Overview) => Row[]} */
+function pauseRows({ status, term }) {
+  if (!term) return [];
+  const { manual, reason, resetHint } = /** @type {import("../state/pause.js").AutoPause} */ (status.pause);
+  const sooner = term.endsWithUpdate ? ", or when the plugin is updated" : "";
+  const expiry = term.ends === null ? "when someone resumes" : when(term.ends);
   /** @type {Row[]} */
   const rows = [
-    ["Reason", brief(pause.reason)],
-    ["Paused", when(since)],
-    ["Ends", isOver(pause) ? "with the next edit" : expiry + sooner],
+    ["Paused", when(term.since ?? Number.NaN)],
+    ["Ends", term.isOver ? "with the next edit" : expiry + sooner],
   ];
-  return pause.resetHint
-    ? [...rows, ["Quota resets", `${brief(pause.resetHint)} (the provider's word)`]]
-    : rows;
+  if (manual) return rows;
+  if (resetHint) rows.push(["Quota resets", `${brief(resetHint)} (the provider's word)`]);
+  return [["Reason", brief(reason)], ...rows];
 }
 
 /** @param {Status} status */
@@ -147,7 +82,7 @@ function failures({ failures: count, pause }) {
 
 /**
  * @param {string} project
- * @param {InflightLock} lock
+ * @param {Lock} lock
  */
 function running(project, lock) {
   const file = clip(fileOf(project, lock), 60, "end") || "an unnamed file";
@@ -158,31 +93,21 @@ function running(project, lock) {
     : `${file}, for ${span(lock.ageMs)}${holder}`;
 }
 
-/**
- * @param {string} project
- * @param {Status} status
- * @returns {Row[]}
- */
-function logRows(project, { failures, pause }) {
-  let entries;
-  try {
-    ({ entries } = state.readLog(project, { limit: MAX_ENTRIES_SEARCHED }));
-  } catch (error) {
-    return [["Log", `cannot be read: ${messageOf(error)}`]];
-  }
-  /** @type {(label: string, verdicts: string[], tell: (entry: LogEntry) => string) => Row} */
-  const row = (label, verdicts, tell) => {
-    const entry = entries.findLast(({ verdict }) => verdicts.includes(verdict));
+/** @type {(project: string, overview: Overview) => Row[]} */
+function logRows(project, { status: { failures, pause }, last, logError }) {
+  if (logError) return [["Log", `cannot be read: ${logError}`]];
+  /** @type {(label: string, entry: LogEntry | null, tell: (entry: LogEntry) => string) => Row} */
+  const row = (label, entry, tell) => {
     if (!entry) return [label, "none in the log"];
     const parts = [relativeTime(timeOf(entry.timestamp)), clip(fileOf(project, entry), 60, "end")];
     return [label, `${parts.filter(Boolean).join(", ")}: ${tell(entry)}`];
   };
   const reasonOf = (/** @type {LogEntry} */ { reason }) => brief(reason) || "no reason given";
   return [
-    row("Last review", ["none", "concerns"], outcomeOf),
+    row("Last review", last.review, outcomeOf),
     // A pause has told its reason already.
-    ...(failures > 0 && !pause ? [row("Last failure", FAILED_VERDICTS, reasonOf)] : []),
-    row("Last skip", ["skipped"], reasonOf),
+    ...(failures > 0 && !pause ? [row("Last failure", last.failure, reasonOf)] : []),
+    row("Last skip", last.skip, reasonOf),
   ];
 }
 

@@ -7,7 +7,9 @@ const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 /** @typedef {keyof typeof COLOURS} Colour */
 /** @typedef {string | { text: string, colour?: Colour }} Span */
 
-const coloured = () => process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+// Node would deny a terminal its colours under `CI`, or for an empty `NO_COLOR`.
+const { CI: _, NO_COLOR, ...environment } = process.env;
+const coloured = () => process.stdout.isTTY && !NO_COLOR && process.stdout.hasColors(environment);
 
 /** @type {(colour: Colour | undefined, text: string) => Span} */
 export const paint = (colour, text) => ({ text, colour });

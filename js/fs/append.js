@@ -8,7 +8,7 @@ import {
   checkString,
 } from "../internal/arguments.js";
 import { callInTurn, callInTurnSync, lockRequest } from "../internal/locking.js";
-import { call } from "../internal/primitives.js";
+import { calls } from "../internal/primitives.js";
 import { debug } from "../internal/report.js";
 import { failedWrite } from "./fail-open.js";
 
@@ -31,8 +31,12 @@ function checked(path, line, options) {
   const { maxBytes, mode, timeoutMs, signal, kernel, failOpen } = checkOptions(options);
   return {
     request: lockRequest(checkFilePath(path), { timeoutMs, signal, kernel }),
-    args: [checkString("line", line), checkNumber("maxBytes", maxBytes), checkMode(mode), failOpen],
-    failOpen: checkFlag("failOpen", failOpen),
+    text: checkString("line", line),
+    how: {
+      maxBytes: checkNumber("maxBytes", maxBytes),
+      mode: checkMode(mode),
+      failOpen: checkFlag("failOpen", failOpen),
+    },
   };
 }
 
@@ -44,12 +48,12 @@ function checked(path, line, options) {
  * @returns {Promise<boolean>}
  */
 export async function appendLine(path, line, options) {
-  const { request, args, failOpen } = checked(path, line, options);
+  const { request, text, how } = checked(path, line, options);
   try {
-    (await callInTurn("appendLine", request, ...args)).leave();
+    (await callInTurn(request, (calls, lock) => calls.appendLine(request.path, text, how, lock))).leave();
     return true;
   } catch (error) {
-    return failedWrite(error, failOpen);
+    return failedWrite(error, how.failOpen);
   }
 }
 
@@ -61,12 +65,12 @@ export async function appendLine(path, line, options) {
  * @returns {boolean}
  */
 export function appendLineSync(path, line, options) {
-  const { request, args, failOpen } = checked(path, line, options);
+  const { request, text, how } = checked(path, line, options);
   try {
-    callInTurnSync("appendLine", request, ...args).leave();
+    callInTurnSync(request, (lock) => calls.appendLine(request.path, text, how, lock)).leave();
     return true;
   } catch (error) {
-    return failedWrite(error, failOpen);
+    return failedWrite(error, how.failOpen);
   }
 }
 
@@ -82,9 +86,13 @@ export function appendLineSync(path, line, options) {
 export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
   try {
     const maxBytes = checkNumber("maxBytes", checkOptions(options).maxBytes) ?? 262_144;
-    const path = call("diagnosticPath", checkPath("dir", dir), String(sessionId || ""));
+    const path = calls.diagnosticPath(checkPath("dir", dir), String(sessionId || ""));
     const json = JSON.stringify(diagnostic, lenient()) ?? "null";
-    (await callInTurn("recordDiagnostic", lockRequest(path, {}), json, maxBytes)).leave();
+    (
+      await callInTurn(lockRequest(path, {}), (calls, lock) =>
+        calls.recordDiagnostic(path, json, maxBytes, lock),
+      )
+    ).leave();
   } catch (error) {
     debug(error);
   }

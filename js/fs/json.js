@@ -6,7 +6,7 @@ import {
   checkSyncResult,
   wrongArgument,
 } from "../internal/arguments.js";
-import { call, callAsync } from "../internal/primitives.js";
+import { asyncCalls, calls } from "../internal/primitives.js";
 import { withLock, withLockSync } from "../lock.js";
 
 /**
@@ -31,25 +31,23 @@ function plan(path, update, options) {
   const { initial, mode, onCorrupt = "throw", timeoutMs, signal, kernel } = checkOptions(options);
   if (onCorrupt !== "throw" && onCorrupt !== "reset")
     throw wrongArgument("onCorrupt", '"throw" or "reset"', onCorrupt);
-  const [bits, reset, initialJson] = [checkMode(mode), onCorrupt === "reset", JSON.stringify(initial)];
+  const initialJson = JSON.stringify(initial);
   return {
     target,
-    reset,
+    bits: checkMode(mode),
+    onCorrupt,
     lock: { timeoutMs, signal, kernel },
 
-    /** @param {{ value?: unknown, corrupt?: true }} content */
+    /** @param {import("../generated/calls.js").Content} content */
     begin(content) {
-      const value = "value" in content ? content.value : initialJson && JSON.parse(initialJson);
-      const before = content.corrupt ? undefined : JSON.stringify(value);
+      const value = content.found === "value" ? content.value : initialJson && JSON.parse(initialJson);
+      const before = content.found === "corrupt" ? undefined : JSON.stringify(value);
       /** @param {unknown} result */
       const finish = (result = value) => {
         const after = JSON.stringify(result);
         if (after === undefined && result !== undefined)
           throw wrongArgument("the result of update", "JSON", result);
-        return {
-          result: /** @type {any} */ (result),
-          write: after === before ? undefined : [target, after, bits, reset],
-        };
+        return { result: /** @type {any} */ (result), text: after === before ? undefined : after };
       };
       return { value, finish };
     },
@@ -67,11 +65,11 @@ function plan(path, update, options) {
  * @returns {Promise<T>}
  */
 export async function updateJson(path, update, options) {
-  const { target, reset, lock, begin } = plan(path, update, options);
+  const { target, bits, onCorrupt, lock, begin } = plan(path, update, options);
   const step = async () => {
-    const { value, finish } = begin(await callAsync("readDocument", [target, reset]));
-    const { result, write } = finish(await update(value));
-    if (write) await callAsync("writeDocument", write);
+    const { value, finish } = begin(await asyncCalls.readDocument(target, onCorrupt));
+    const { result, text } = finish(await update(value));
+    if (text) await asyncCalls.writeDocument(target, text, bits, onCorrupt);
     return result;
   };
   return withLock(target, step, lock);
@@ -86,11 +84,11 @@ export async function updateJson(path, update, options) {
  * @returns {T}
  */
 export function updateJsonSync(path, update, options) {
-  const { target, reset, lock, begin } = plan(path, update, options);
+  const { target, bits, onCorrupt, lock, begin } = plan(path, update, options);
   const step = () => {
-    const { value, finish } = begin(call("readDocument", target, reset));
-    const { result, write } = finish(checkSyncResult("update", update(value)));
-    if (write) call("writeDocument", ...write);
+    const { value, finish } = begin(calls.readDocument(target, onCorrupt));
+    const { result, text } = finish(checkSyncResult("update", update(value)));
+    if (text) calls.writeDocument(target, text, bits, onCorrupt);
     return result;
   };
   return withLockSync(target, step, lock);

@@ -1,6 +1,6 @@
 import { checkNumber, checkOptions, checkPath, checkString, unlessIndex } from "../internal/arguments.js";
 import { builtin, nodePath } from "../internal/builtins.js";
-import { callAsync } from "../internal/primitives.js";
+import { asyncCalls } from "../internal/primitives.js";
 
 /**
  * @typedef {object} Payload
@@ -26,15 +26,15 @@ export async function stagePayload(text, options) {
   if (bytes <= (checkNumber("inlineMaxBytes", inlineMaxBytes) ?? 16_384)) {
     return { mode: "inline", text, path: null, bytes, probe: async () => null, cleanup: async () => {} };
   }
-  const path = await callAsync("stagePayload", [folder ?? (await privateFolder()), text]);
+  const path = await asyncCalls.stagePayload(folder ?? (await privateFolder()), text);
   return {
     mode: "file",
     text,
     path,
     bytes,
-    probe: () => callAsync("probePayload", [path, bytes]),
+    probe: () => asyncCalls.probePayload(path, bytes),
     async cleanup() {
-      await callAsync("removePayload", [path]);
+      await asyncCalls.removePayload(path);
     },
   };
 }
@@ -42,6 +42,6 @@ export async function stagePayload(text, options) {
 async function privateFolder() {
   const uid = process.geteuid?.();
   const folder = nodePath.resolve(builtin("node:os").tmpdir(), `codex-pair-state-payloads-${uid ?? "user"}`);
-  await callAsync("makePrivateDir", [folder, uid]);
+  await asyncCalls.createPrivateDir(folder, uid);
   return folder;
 }

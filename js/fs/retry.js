@@ -1,3 +1,4 @@
+import { TRANSIENT_CODES } from "../generated/constants.js";
 import {
   checkFunction,
   checkNumber,
@@ -8,11 +9,11 @@ import {
   unlessIndex,
 } from "../internal/arguments.js";
 import { codeOf, staleErrno } from "../internal/errno.js";
-import { call } from "../internal/primitives.js";
+import { calls } from "../internal/primitives.js";
 import { abortError, sleep, sleepSync } from "../internal/wait.js";
 
 /** The errors that a busy kernel or a flaky mount gives once, and not on the next try. */
-export const TRANSIENT_FS_CODES = new Set(["EAGAIN", "EBUSY", "EMFILE", "ENFILE", "ESTALE"]);
+export const TRANSIENT_FS_CODES = new Set(TRANSIENT_CODES);
 
 /**
  * @typedef {object} RetryOptions
@@ -30,11 +31,11 @@ export const TRANSIENT_FS_CODES = new Set(["EAGAIN", "EBUSY", "EMFILE", "ENFILE"
 function schedule(op, options) {
   checkFunction("op", op);
   const { retries, baseDelayMs, maxDelayMs, deadlineMs, signal } = checkOptions(unlessIndex(options));
-  const backoff = [
-    checkNumber("retries", retries) ?? 3,
-    checkNumber("baseDelayMs", baseDelayMs) ?? 15,
-    checkNumber("maxDelayMs", maxDelayMs) ?? 150,
-  ];
+  const backoff = {
+    retries: checkNumber("retries", retries),
+    baseMs: checkNumber("baseDelayMs", baseDelayMs),
+    maxMs: checkNumber("maxDelayMs", maxDelayMs),
+  };
   // A budget that the caller computed may have run out already.
   const budget = typeof deadlineMs === "number" && deadlineMs < 0 ? 0 : checkNumber("deadlineMs", deadlineMs);
   const deadline = Date.now() + (budget ?? Infinity);
@@ -45,9 +46,9 @@ function schedule(op, options) {
     /** @param {any} error Thrown again if there is to be no retry. */
     delayAfter(error) {
       const syscall = typeof error?.syscall === "string" ? error.syscall : "";
-      const ms = call("retryDelay", ...backoff, failed++, deadline - Date.now(), codeOf(error), syscall);
-      if (ms === null) throw error;
-      return /** @type {number} */ (ms);
+      const ms = calls.retryDelay(backoff, failed++, deadline - Date.now());
+      if (ms === null || !calls.isTransient(codeOf(error), syscall)) throw error;
+      return ms;
     },
     isOver: () => signal?.aborted || Date.now() >= deadline,
   };
@@ -97,4 +98,4 @@ export function withTransientFsRetrySync(op, options) {
  * @returns {boolean}
  */
 export const isTransientFsStderr = (text) =>
-  call("isTransientFsStderr", checkString("text", text), staleErrno());
+  calls.isTransientFsStderr(checkString("text", text), staleErrno());

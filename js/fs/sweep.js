@@ -1,5 +1,5 @@
 import { checkNumber, checkOptions, checkPath, unlessIndex, wrongArgument } from "../internal/arguments.js";
-import { call, callAsync } from "../internal/primitives.js";
+import { asyncCalls, calls } from "../internal/primitives.js";
 
 /**
  * @typedef {object} SweepOptions
@@ -13,32 +13,23 @@ import { call, callAsync } from "../internal/primitives.js";
 
 /** @typedef {{ sampled: boolean, scanned: number, removed: number }} SweepReport */
 
-/**
- * @param {unknown} dir
- * @param {SweepOptions} [options]
- */
-function checked(dir, options) {
-  const {
-    maxAgeMs,
-    maxFiles,
-    maxEntries = 1000,
-    maxRemovals = 200,
-    suffixes,
-    probability = 1,
-  } = checkOptions(unlessIndex(options));
+/** @param {SweepOptions} [options] */
+function checked(options) {
+  const { maxAgeMs, maxFiles, maxEntries, maxRemovals, suffixes, probability } = checkOptions(
+    unlessIndex(options),
+  );
   const isSuffix = (/** @type {unknown} */ suffix) => typeof suffix === "string" && !suffix.includes("\0");
   if (suffixes !== undefined && !(Array.isArray(suffixes) && suffixes.every(isSuffix))) {
     throw wrongArgument("suffixes", "an array of strings", suffixes);
   }
-  return [
-    checkPath("dir", dir),
-    checkNumber("maxAgeMs", maxAgeMs),
-    checkNumber("maxFiles", maxFiles, { whole: true }),
-    checkNumber("maxEntries", maxEntries, { whole: true }),
-    checkNumber("maxRemovals", maxRemovals, { whole: true }),
-    checkNumber("probability", probability, { max: 1 }),
-    suffixes?.map((suffix) => `${suffix}\0`).join(""),
-  ];
+  return {
+    maxAgeMs: checkNumber("maxAgeMs", maxAgeMs),
+    maxFiles: checkNumber("maxFiles", maxFiles, { whole: true }),
+    maxEntries: checkNumber("maxEntries", maxEntries, { whole: true }),
+    maxRemovals: checkNumber("maxRemovals", maxRemovals, { whole: true }),
+    probability: checkNumber("probability", probability, { max: 1 }),
+    suffixes,
+  };
 }
 
 /**
@@ -47,7 +38,7 @@ function checked(dir, options) {
  * @param {SweepOptions} [options]
  * @returns {Promise<SweepReport>}
  */
-export const sweepDir = async (dir, options) => callAsync("sweepDir", checked(dir, options));
+export const sweepDir = async (dir, options) => asyncCalls.sweepDir(checkPath("dir", dir), checked(options));
 
 /**
  * The sync twin of `sweepDir`.
@@ -55,4 +46,4 @@ export const sweepDir = async (dir, options) => callAsync("sweepDir", checked(di
  * @param {SweepOptions} [options]
  * @returns {SweepReport}
  */
-export const sweepDirSync = (dir, options) => call("sweepDir", ...checked(dir, options));
+export const sweepDirSync = (dir, options) => calls.sweepDir(checkPath("dir", dir), checked(options));

@@ -1,5 +1,5 @@
 import { checkData, checkFilePath, checkFlag, checkMode, checkOptions } from "../internal/arguments.js";
-import { call, callAsync } from "../internal/primitives.js";
+import { asyncCalls, calls } from "../internal/primitives.js";
 import { inTurn } from "../internal/turns.js";
 import { failedWrite } from "./fail-open.js";
 
@@ -17,11 +17,11 @@ import { failedWrite } from "./fail-open.js";
  * @param {WriteOptions} [options]
  */
 function checked(path, data, options) {
-  const { mode, fsync = true, verify, failOpen } = checkOptions(options);
+  const { mode, fsync, verify, failOpen } = checkOptions(options);
   return {
     target: checkFilePath(path),
     content: checkData("data", data),
-    how: [checkMode(mode), checkFlag("fsync", fsync), checkFlag("verify", verify)],
+    how: { mode: checkMode(mode), fsync: checkFlag("fsync", fsync), verify: checkFlag("verify", verify) },
     failOpen: checkFlag("failOpen", failOpen),
   };
 }
@@ -37,7 +37,7 @@ function checked(path, data, options) {
 export async function writeFileAtomic(path, data, options) {
   const { target, content, how, failOpen } = checked(path, data, options);
   try {
-    await inTurn(`write ${target}`, () => callAsync("writeFileAtomic", [target, content, ...how]));
+    await inTurn(`write ${target}`, () => asyncCalls.writeFileAtomic(target, content, how));
     return true;
   } catch (error) {
     return failedWrite(error, failOpen);
@@ -54,7 +54,7 @@ export async function writeFileAtomic(path, data, options) {
 export function writeFileAtomicSync(path, data, options) {
   const { target, content, how, failOpen } = checked(path, data, options);
   try {
-    call("writeFileAtomic", target, content, ...how);
+    calls.writeFileAtomic(target, content, how);
     return true;
   } catch (error) {
     return failedWrite(error, failOpen);

@@ -1,9 +1,10 @@
+import { AUTOCOMPACT_KEY } from "../generated/constants.js";
 import { checkPath, checkString, unlessIndex } from "../internal/arguments.js";
 import { homeDir, nodePath } from "../internal/builtins.js";
-import { call, checkObject } from "./core.js";
+import { toJson } from "../internal/envelope.js";
+import { calls, checkObject } from "./core.js";
 
-/** The variable that tells the agent at what percentage of its context to compact. */
-export const AUTOCOMPACT_KEY = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";
+export { AUTOCOMPACT_KEY };
 /** The percentage to suggest. */
 export const AUTOCOMPACT_DEFAULT_PCT = 40;
 /** What the agent is reported to use by itself. A higher value has no effect. */
@@ -25,7 +26,7 @@ const checkEnv = (env) => checkObject("env", unlessIndex(env) ?? process.env);
  * @returns {number | null}
  */
 export const validateAutocompactPct = (raw) =>
-  typeof raw === "string" ? call("validateAutocompactPct", raw) : null;
+  typeof raw === "string" ? calls.validateAutocompactPct(raw) : null;
 
 /**
  * The user's own `settings.json`: in `CLAUDE_CONFIG_DIR`, else in `~/.claude`.
@@ -47,6 +48,6 @@ export function userSettingsPath(env) {
  */
 export function detectAutocompact(projectDir, env) {
   const project = checkPath("projectDir", projectDir);
-  const variable = JSON.stringify(checkEnv(env)[AUTOCOMPACT_KEY]);
-  return call("detectAutocompact", variable, project, nodePath.resolve(userSettingsPath(env)));
+  const variable = toJson(checkEnv(env)[AUTOCOMPACT_KEY]);
+  return calls.detectAutocompact(variable, project, nodePath.resolve(userSettingsPath(env)));
 }

@@ -1,5 +1,5 @@
-import { checkOptions, checkPath, realPath, unlessIndex } from "../internal/arguments.js";
-import { call, checkFinite } from "./core.js";
+import { checkOptions, checkPath, unlessIndex } from "../internal/arguments.js";
+import { calls, checkFinite } from "./core.js";
 
 /** An older record counts as none, so that a crashed build does not hold its phase for ever. */
 export const BUILD_PHASE_STALE_MS = 14_400_000;
@@ -11,10 +11,7 @@ export const BUILD_PHASE_STALE_MS = 14_400_000;
  * @param {string | URL} projectDir
  * @returns {string}
  */
-export function buildPhasePath(projectDir) {
-  const project = checkPath("projectDir", projectDir);
-  return call("buildPhasePath", project, realPath(project));
-}
+export const buildPhasePath = (projectDir) => calls.buildPhasePath(checkPath("projectDir", projectDir));
 
 /**
  * The phase of the running build. Both are `null` if there is no record or a stale one.
@@ -24,5 +21,5 @@ export function buildPhasePath(projectDir) {
  */
 export function readBuildPhase(projectDir, options) {
   const now = checkFinite("now", checkOptions(unlessIndex(options)).now ?? Date.now());
-  return call("readBuildPhase", buildPhasePath(projectDir), now - BUILD_PHASE_STALE_MS);
+  return calls.readBuildPhase(buildPhasePath(projectDir), now - BUILD_PHASE_STALE_MS);
 }

@@ -1,11 +1,12 @@
 // The way to the core for `/hooks`, and the arguments that only these functions take.
 
 import wasm from "wasm:hooks";
+import { hooksCalls } from "../generated/calls.js";
 import { checkPath, checkString, wrongArgument } from "../internal/arguments.js";
 import { connect } from "../internal/backend.js";
 import { homeDir, nodePath } from "../internal/builtins.js";
 
-export const { call } = connect(wasm);
+export const { calls } = connect(hooksCalls, wasm);
 
 export const defaultTelemetryLog = () => nodePath.join(homeDir(), ".claude", "metrics", "telemetry.jsonl");
 

@@ -1,5 +1,5 @@
 import { checkPath, checkString, unlessIndex } from "../internal/arguments.js";
-import { call, locate, spelledPath } from "./core.js";
+import { calls, locate, spelledPath } from "./core.js";
 
 /** The most characters that a `CLAUDE.md` should have. */
 export const CLAUDE_MD_CHAR_LIMIT = 5000;
@@ -17,7 +17,7 @@ export const FILE_LINE_LIMIT = 500;
 export function isTestFile(path, content) {
   const text = unlessIndex(content) ?? null;
   if (text !== null) checkString("content", text);
-  return call("isTestFile", spelledPath(path ?? ""), text, locate(path));
+  return calls.isTestFile(spelledPath(path ?? ""), text, locate(path));
 }
 
 /**
@@ -25,11 +25,11 @@ export function isTestFile(path, content) {
  * @param {string | URL} path
  * @returns {boolean}
  */
-export const isClaudeMdFile = (path) => call("isClaudeMdFile", spelledPath(path));
+export const isClaudeMdFile = (path) => calls.isClaudeMdFile(spelledPath(path));
 
 /**
  * How many code points the file holds, with CRLF as one. It throws if the file cannot be read.
  * @param {string | URL} path
  * @returns {number}
  */
-export const charCount = (path) => call("charCount", checkPath("path", path));
+export const charCount = (path) => calls.charCount(checkPath("path", path));

@@ -7,7 +7,7 @@ import {
 } from "../internal/arguments.js";
 import { builtin, nodePath } from "../internal/builtins.js";
 import { withLockSync } from "../lock.js";
-import { call, checkObject } from "./core.js";
+import { calls, checkObject } from "./core.js";
 
 /** @typedef {Record<string, any>} GuardState */
 
@@ -24,20 +24,20 @@ function tempDir() {
  * @returns {boolean}
  */
 const write = (file, name, state) =>
-  call("writeGuardState", file, JSON.stringify(checkObject(name, state)), process.geteuid?.());
+  calls.writeGuardState(file, JSON.stringify(checkObject(name, state)), process.geteuid?.());
 
 /**
  * The CRC-32 of `text` in UTF-8, in decimal. It is zlib's, not that of `cksum(1)`.
  * @param {string} text
  * @returns {string}
  */
-export const cksum = (text) => call("cksum", checkString("text", text));
+export const cksum = (text) => calls.cksum(checkString("text", text));
 
 /**
  * The folder of all sessions' state, in the temporary folder.
  * @returns {string}
  */
-export const guardStateDir = () => call("guardStateDir", tempDir());
+export const guardStateDir = () => calls.guardStateDir(tempDir());
 
 /**
  * The session's id, or without one the `cksum` of `cwd`.
@@ -54,14 +54,14 @@ export const guardStateKey = (sessionId, cwd) =>
  * @param {string} key
  * @returns {string}
  */
-export const guardStateFile = (key) => call("guardStateFile", tempDir(), checkString("key", key));
+export const guardStateFile = (key) => calls.guardStateFile(tempDir(), checkString("key", key));
 
 /**
  * The object in the file, or `{}` if it is missing or damaged.
  * @param {string | URL} path
  * @returns {GuardState}
  */
-export const readGuardState = (path) => call("readGuardState", checkPath("path", path));
+export const readGuardState = (path) => calls.readGuardState(checkPath("path", path));
 
 /**
  * Replaces the file in one step, and removes the stale `.json` files beside it. `false` if it could not write.
@@ -88,7 +88,7 @@ export function updateGuardState(path, update) {
     return result;
   };
   // The lock is made in the folder, so a folder that is not safe to write gets none.
-  const isSafe = call("prepareGuardState", file, process.geteuid?.());
+  const isSafe = calls.prepareGuardState(file, process.geteuid?.());
   return isSafe ? withLockSync(file, step, { failOpen: true }) : step();
 }
 
@@ -97,4 +97,4 @@ export function updateGuardState(path, update) {
  * @param {string | URL} dir
  * @returns {number}
  */
-export const purgeStaleGuardState = (dir) => call("purgeStaleGuardState", checkPath("dir", dir));
+export const purgeStaleGuardState = (dir) => calls.purgeStaleGuardState(checkPath("dir", dir));

@@ -1,12 +1,12 @@
 import { checkData, checkOptions, wrongArgument } from "../internal/arguments.js";
-import { call } from "./core.js";
+import { calls } from "./core.js";
 
 /**
  * @param {string} name
  * @param {unknown} list
  */
 function checkStrings(name, list) {
-  if (Array.isArray(list) && list.every((item) => typeof item === "string")) return JSON.stringify(list);
+  if (Array.isArray(list) && list.every((item) => typeof item === "string")) return list;
   throw wrongArgument(name, "an array of strings", list);
 }
 
@@ -15,11 +15,12 @@ function checkStrings(name, list) {
  * @param {unknown} rendered
  * @param {{ userOwned?: readonly string[] }} options
  */
-const sides = (existing, rendered, { userOwned = ["permissions.defaultMode"] }) => [
-  checkData("existing", existing ?? ""),
-  checkData("rendered", rendered),
-  checkStrings("userOwned", userOwned),
-];
+const sides = (existing, rendered, { userOwned = ["permissions.defaultMode"] }) =>
+  /** @type {const} */ ([
+    checkData("existing", existing ?? ""),
+    checkData("rendered", rendered),
+    checkStrings("userOwned", userOwned),
+  ]);
 
 /**
  * The text to install: the template `rendered`, with the values that the user owns taken from `existing`.
@@ -30,7 +31,7 @@ const sides = (existing, rendered, { userOwned = ["permissions.defaultMode"] }) 
  * @returns {string}
  */
 export const mergeSettingsJson = (existing, rendered, options) =>
-  call("mergeSettingsJson", ...sides(existing, rendered, checkOptions(options)));
+  calls.mergeSettingsJson(...sides(existing, rendered, checkOptions(options)));
 
 /**
  * Whether `existing` needs the template installed again. A missing or broken file does.
@@ -41,5 +42,5 @@ export const mergeSettingsJson = (existing, rendered, options) =>
  */
 export function settingsDrifted(existing, rendered, options) {
   const { ignoreEnv = [], ...rest } = checkOptions(options);
-  return call("settingsDrifted", ...sides(existing, rendered, rest), checkStrings("ignoreEnv", ignoreEnv));
+  return calls.settingsDrifted(...sides(existing, rendered, rest), checkStrings("ignoreEnv", ignoreEnv));
 }

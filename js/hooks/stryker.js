@@ -1,5 +1,5 @@
 import { checkString } from "../internal/arguments.js";
-import { call } from "./core.js";
+import { calls } from "./core.js";
 
 /**
  * Whether a shell would run Stryker.NET for `command`. One that cannot be parsed counts if it names the tool.
@@ -7,4 +7,4 @@ import { call } from "./core.js";
  * @returns {boolean}
  */
 export const isStrykerInvocation = (command) =>
-  call("isStrykerInvocation", checkString("command", command ?? ""));
+  calls.isStrykerInvocation(checkString("command", command ?? ""));

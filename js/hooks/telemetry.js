@@ -1,7 +1,7 @@
 import { checkPath } from "../internal/arguments.js";
 import { homeDir, nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
-import { call, defaultTelemetryLog } from "./core.js";
+import { calls, defaultTelemetryLog } from "./core.js";
 
 /**
  * @typedef {object} TelemetrySummary
@@ -18,7 +18,7 @@ import { call, defaultTelemetryLog } from "./core.js";
 export function isTelemetryEnabled() {
   const home = quietly(homeDir) ?? "";
   // A relative home would let the project in the current folder consent for the user.
-  return nodePath.isAbsolute(home) && call("isTelemetryEnabled", nodePath.resolve(home));
+  return nodePath.isAbsolute(home) && calls.isTelemetryEnabled(nodePath.resolve(home));
 }
 
 /**
@@ -27,5 +27,5 @@ export function isTelemetryEnabled() {
  * @returns {TelemetrySummary}
  */
 export function aggregateTelemetry(logPath) {
-  return call("aggregateTelemetry", checkPath("logPath", logPath ?? defaultTelemetryLog()));
+  return calls.aggregateTelemetry(checkPath("logPath", logPath ?? defaultTelemetryLog()));
 }

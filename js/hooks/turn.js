@@ -1,6 +1,7 @@
 import { checkString } from "../internal/arguments.js";
 import { nodePath } from "../internal/builtins.js";
-import { call, checkFinite, locate, spelledPath } from "./core.js";
+import { toJson } from "../internal/envelope.js";
+import { calls, checkFinite, locate, spelledPath } from "./core.js";
 
 /** Where hooks note the current turn, below the project's folder. */
 export const TURN_SENTINEL_RELATIVE_PATH = `.claude${nodePath.sep}code-intelligence-turn-state.json`;
@@ -10,7 +11,7 @@ export const TURN_SENTINEL_RELATIVE_PATH = `.claude${nodePath.sep}code-intellige
  * @param {string | URL} path
  * @returns {string}
  */
-export const transcriptId = (path) => call("transcriptId", spelledPath(path));
+export const transcriptId = (path) => calls.transcriptId(spelledPath(path));
 
 /**
  * How often `"type":"user"` stands in the last MiB of a transcript. 0 if it cannot be read.
@@ -19,7 +20,7 @@ export const transcriptId = (path) => call("transcriptId", spelledPath(path));
  */
 export function countUserLines(path) {
   const file = locate(path);
-  return file === undefined ? 0 : call("countUserLines", file);
+  return file === undefined ? 0 : calls.countUserLines(file);
 }
 
 /**
@@ -30,9 +31,8 @@ export function countUserLines(path) {
  * @returns {boolean}
  */
 export const matchesCurrentTurn = (sentinel, transcriptId, turnCounter) =>
-  call(
-    "matchesCurrentTurn",
-    JSON.stringify(sentinel) ?? "null",
-    JSON.stringify(checkString("transcriptId", transcriptId)),
+  calls.matchesCurrentTurn(
+    toJson(sentinel) ?? toJson(null),
+    toJson(checkString("transcriptId", transcriptId)),
     checkFinite("turnCounter", turnCounter),
   );

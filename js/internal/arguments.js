@@ -70,7 +70,7 @@ export function checkPath(name, value) {
  * Where `path` leads, or `path` itself if nothing is there.
  * @param {string} path
  */
-export function realPath(path) {
+function realPath(path) {
   try {
     return fs.realpathSync.native(path);
   } catch {

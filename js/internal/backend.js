@@ -1,14 +1,15 @@
 // Chooses a backend at the first call, so that an import never throws and loads nothing.
 
-import { builtin, bundleDir } from "./builtins.js";
+import { loadNative } from "./addon.js";
+import { bundleDir } from "./builtins.js";
 import { open } from "./envelope.js";
-import { loadNative } from "./native.js";
+import { identify } from "./identify.js";
 import { debug, messageOf } from "./report.js";
 import { threadState } from "./thread.js";
-import { loadWasm } from "./wasm/driver.js";
+import { loadWasm } from "./wasm/load.js";
 
 /** @import { Argument, Binding } from "./envelope.js" */
-/** @import { WasmModule } from "./wasm/driver.js" */
+/** @import { WasmModule } from "./wasm/load.js" */
 
 /** @typedef {Binding & { nativeError?: string }} Chosen */
 
@@ -17,19 +18,30 @@ const CURE =
   "in a checkout, run npm run build.";
 
 /**
+ * @template Calls
+ * @typedef {{ [K in keyof Calls]: Calls[K] extends (...args: infer A) => infer R ? (...args: A) => Promise<R> : never }} Async
+ */
+
+/**
  * The calls of one part of the table, on the addon or else on `wasm`.
+ * @template Calls
+ * @param {(call: (name: string, args: Argument[]) => unknown) => Calls} part
  * @param {WasmModule} wasm
  */
-export function connect(wasm) {
+export function connect(part, wasm) {
   /** @type {Chosen | undefined} */
   let chosen;
   const binding = () => (chosen ??= choose(wasm));
+  /** @param {AbortSignal} [signal] */
+  const abortable = (signal) =>
+    /** @type {Async<Calls>} */ (
+      part(async (name, args) => open(await binding().callAsync(name, args, signal), signal))
+    );
   return {
     binding,
-    /** @type {(name: string, ...args: Argument[]) => any} */
-    call: (name, ...args) => open(binding().call(name, args)),
-    /** @type {(name: string, args: Argument[], signal?: AbortSignal) => Promise<any>} */
-    callAsync: async (name, args, signal) => open(await binding().callAsync(name, args, signal), signal),
+    calls: part((name, args) => open(binding().call(name, args))),
+    asyncCalls: abortable(),
+    abortable,
   };
 }
 
@@ -73,10 +85,9 @@ const unavailable = (why) => Object.assign(new Error(`codex-pair-state: ${why}`)
 function once(name, load) {
   const { bindings } = threadState();
   const key = `${bundleDir()}/${name}`;
-  let binding = bindings.get(key);
-  if (!binding) {
-    binding = load();
-    open(binding.call("identify", [builtin("node:os").hostname(), process.platform === "linux"]));
+  const binding = bindings.get(key) ?? load();
+  if (!bindings.has(key)) {
+    identify(binding);
     bindings.set(key, binding);
   }
   return binding;

@@ -5,7 +5,7 @@ declare const VERSION: string;
 
 /** One WASM module's file name and wasm-bindgen glue. */
 declare module "wasm:*" {
-  const module: import("./wasm/driver.js").WasmModule;
+  const module: import("./wasm/load.js").WasmModule;
   export default module;
 }
 

@@ -1,12 +1,12 @@
 // Tells others that this thread's locks end with it, because `process.exit` runs no `finally`.
 // They are not released: a write on libuv's threads may still land, and no runtime lists all of those.
 
-import { call } from "./primitives.js";
+import { calls } from "./primitives.js";
 import { quietly } from "./report.js";
 
 let listening = false;
 
 export function markLocksAtExit() {
-  if (!listening) process.on("exit", () => quietly(() => call("markLocksExiting")));
+  if (!listening) process.on("exit", () => quietly(calls.markLocksExiting));
   listening = true;
 }

@@ -1,54 +1,52 @@
 // Takes a lock call through this thread's queue to the core.
 
+import { LOCK_TIMEOUT_MS } from "../generated/constants.js";
 import { checkFlag, checkNumber, checkSignal } from "./arguments.js";
-import { call, callAsync } from "./primitives.js";
+import { abortable, asyncCalls } from "./primitives.js";
 import { enqueue } from "./turns.js";
 import { abortError, sleep } from "./wait.js";
 
-/** @import { Argument } from "./envelope.js" */
-
-/** @typedef {{ path: string, timeoutMs: number, signal?: AbortSignal, shared: boolean, kernel: boolean }} Request */
+/** @typedef {Parameters<typeof asyncCalls.acquireLock>[1]} Lock */
+/** @typedef {ReturnType<typeof lockRequest>} Request */
 
 /**
  * @param {string} path
  * @param {{ timeoutMs?: number, signal?: AbortSignal, shared?: boolean, kernel?: boolean }} options
- * @returns {Request}
  */
 export const lockRequest = (path, { timeoutMs, signal, shared, kernel }) => ({
   path,
-  timeoutMs: checkNumber("timeoutMs", timeoutMs) ?? 2000,
+  timeoutMs: checkNumber("timeoutMs", timeoutMs) ?? LOCK_TIMEOUT_MS,
   signal: checkSignal(signal),
-  shared: checkFlag("shared", shared) ?? false,
-  kernel: checkFlag("kernel", kernel) ?? false,
+  mode: /** @type {Lock["mode"]} */ (checkFlag("shared", shared) ? "shared" : "exclusive"),
+  mechanism: /** @type {Lock["mechanism"]} */ (checkFlag("kernel", kernel) ? "kernel" : "claims"),
 });
 
 /** @param {Request} request */
-function joinQueue({ path, signal, shared, kernel }) {
+function joinQueue({ path, signal, mode, mechanism }) {
   if (signal?.aborted) throw abortError(signal);
-  return enqueue(`${kernel ? "kernel" : "claims"} ${path}`, shared);
+  return enqueue(`${mechanism} ${path}`, mode === "shared");
 }
 
 /**
  * Makes a call that takes a lock. The caller must `leave` the queue once the lock is released.
- * @param {string} name
+ * @template T
  * @param {Request} request
- * @param {Argument[]} args
- * @returns {Promise<{ value: any, leave: () => void }>}
+ * @param {(calls: typeof asyncCalls, lock: Lock) => Promise<T>} call
  */
-export async function callInTurn(name, request, ...args) {
-  const { path, timeoutMs, signal, shared, kernel } = request;
+export async function callInTurn(request, call) {
+  const { timeoutMs, signal } = request;
   const { ready, isBehind, leave } = joinQueue(request);
   try {
-    let waited = 0;
+    let waitedMs = 0;
     if (ready) {
       // A call whose time runs out here still goes to the core, which names the holder.
       const began = performance.now();
       if (timeoutMs > 0) await sleep(timeoutMs, signal, ready);
       if (signal?.aborted) throw abortError(signal);
-      waited = Math.ceil(performance.now() - began);
+      waitedMs = Math.ceil(performance.now() - began);
     }
-    const how = [timeoutMs, waited, shared, kernel, false, isBehind()];
-    return { value: await callAsync(name, [path, ...how, ...args], signal), leave };
+    const lock = { ...request, waitedMs, blocking: false, behindOwnThread: isBehind() };
+    return { value: await call(signal ? abortable(signal) : asyncCalls, lock), leave };
   } catch (error) {
     leave();
     throw error;
@@ -57,19 +55,14 @@ export async function callInTurn(name, request, ...args) {
 
 /**
  * The sync twin of `callInTurn`. It cannot wait in the queue, so the core is told if it would have to.
- * @param {string} name
+ * @template T
  * @param {Request} request
- * @param {Argument[]} args
- * @returns {{ value: any, leave: () => void }}
+ * @param {(lock: Lock) => T} call
  */
-export function callInTurnSync(name, request, ...args) {
-  const { path, timeoutMs, shared, kernel } = request;
+export function callInTurnSync(request, call) {
   const { isBehind, leave } = joinQueue(request);
   try {
-    return {
-      value: call(name, path, timeoutMs, 0, shared, kernel, true, isBehind(), ...args),
-      leave,
-    };
+    return { value: call({ ...request, waitedMs: 0, blocking: true, behindOwnThread: isBehind() }), leave };
   } catch (error) {
     leave();
     throw error;

@@ -1,12 +1,13 @@
 import { checkString } from "../internal/arguments.js";
-import { call, callQuietly, folder } from "./core.js";
+import { toJson } from "../internal/envelope.js";
+import { calls, folder, ifFolder } from "./core.js";
 
 /**
  * Every acknowledged concern, by its hash.
  * @param {string} markerDir
  * @returns {Record<string, { reason: string, ts: string }>}
  */
-export const readAcks = (markerDir) => callQuietly({}, "readAcks", markerDir);
+export const readAcks = (markerDir) => ifFolder(markerDir, calls.readAcks) ?? {};
 
 /**
  * Acknowledges a concern. It throws if it cannot.
@@ -15,7 +16,7 @@ export const readAcks = (markerDir) => callQuietly({}, "readAcks", markerDir);
  * @param {{ reason: string }} ack
  */
 export function addAck(markerDir, hash, { reason }) {
-  call("addAck", folder(markerDir), String(hash), JSON.stringify(hash), JSON.stringify(reason));
+  calls.addAck(folder(markerDir), String(hash), toJson(hash), toJson(reason));
 }
 
 /**
@@ -25,4 +26,4 @@ export function addAck(markerDir, hash, { reason }) {
  * @returns {boolean} Whether there was one.
  */
 export const removeAck = (markerDir, hash) =>
-  call("removeAck", folder(markerDir), checkString("hash", hash), JSON.stringify(hash));
+  calls.removeAck(folder(markerDir), checkString("hash", hash), toJson(hash));

@@ -1,7 +1,8 @@
 import { checkString } from "../internal/arguments.js";
+import { toJson } from "../internal/envelope.js";
 import { quietly } from "../internal/report.js";
 import { inTurn } from "../internal/turns.js";
-import { callAsync, folder } from "./core.js";
+import { asyncCalls, folder, ifFolder } from "./core.js";
 
 /** @typedef {{ high: any[], med: any[], low: any[], [more: string]: any }} Concerns */
 
@@ -12,7 +13,7 @@ import { callAsync, folder } from "./core.js";
  * @returns {Promise<Concerns | null>}
  */
 export const getCachedConcerns = async (markerDir, cacheKey) =>
-  callAsync("getCachedConcerns", [folder(markerDir), checkString("cacheKey", cacheKey)]);
+  asyncCalls.getCachedConcerns(folder(markerDir), checkString("cacheKey", cacheKey));
 
 /**
  * Stores a review, and evicts all but the newest 50.
@@ -22,13 +23,12 @@ export const getCachedConcerns = async (markerDir, cacheKey) =>
  */
 export async function setCachedConcerns(markerDir, cacheKey, value) {
   const [dir, key] = [folder(markerDir), checkString("cacheKey", cacheKey)];
-  const json = quietly(() => JSON.stringify(value));
+  const json = quietly(() => toJson(value));
   if (json === undefined) return evictCacheOldest(dir);
-  await inTurn(`cache ${dir}`, () => callAsync("setCachedConcerns", [dir, key, json]));
+  await inTurn(`cache ${dir}`, () => asyncCalls.setCachedConcerns(dir, key, json));
 }
 
 /** @param {string} markerDir */
 export async function evictCacheOldest(markerDir) {
-  const dir = quietly(() => folder(markerDir));
-  if (dir !== undefined) await inTurn(`cache ${dir}`, () => callAsync("evictCacheOldest", [dir]));
+  await ifFolder(markerDir, (dir) => inTurn(`cache ${dir}`, () => asyncCalls.evictCacheOldest(dir)));
 }

@@ -1,12 +1,13 @@
 // The root entry's way to the core.
 
 import wasm from "wasm:state";
+import { stateCalls } from "../generated/calls.js";
 import { checkString } from "../internal/arguments.js";
 import { connect } from "../internal/backend.js";
 import { nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
 
-export const { binding, call, callAsync } = connect(wasm);
+export const { binding, calls, asyncCalls } = connect(stateCalls, wasm);
 
 /** The last result of `folder`. Resolving it again would be a third of a cheap call. */
 let known = /** @type {string} */ (nodePath.sep);
@@ -21,15 +22,12 @@ export function folder(markerDir) {
 }
 
 /**
- * A sync call on a project that must never break a hook: a wrong `markerDir` gives `fallback`.
+ * A call on a project that must never break a hook: a wrong `markerDir` gives `undefined`.
  * @template T
- * @param {T} fallback
- * @param {string} name
  * @param {string} markerDir
- * @param {import("../internal/envelope.js").Argument[]} args
- * @returns {any}
+ * @param {(dir: string) => T} call
  */
-export function callQuietly(fallback, name, markerDir, ...args) {
+export function ifFolder(markerDir, call) {
   const dir = quietly(() => folder(markerDir));
-  return dir === undefined ? fallback : call(name, dir, ...args);
+  return dir === undefined ? undefined : call(dir);
 }

@@ -1,4 +1,5 @@
-import { callQuietly } from "./core.js";
+import { toJson } from "../internal/envelope.js";
+import { calls, ifFolder } from "./core.js";
 import { clampReason } from "./functions.js";
 
 /**
@@ -6,7 +7,7 @@ import { clampReason } from "./functions.js";
  * @param {string} markerDir
  * @returns {number}
  */
-export const readFailureCount = (markerDir) => callQuietly(0, "readFailureCount", markerDir);
+export const readFailureCount = (markerDir) => ifFolder(markerDir, calls.readFailureCount) ?? 0;
 
 /**
  * Counts one more failure.
@@ -15,9 +16,9 @@ export const readFailureCount = (markerDir) => callQuietly(0, "readFailureCount"
  * @returns {number} The new count.
  */
 export const recordReviewFailure = (markerDir, reason) =>
-  callQuietly(1, "recordReviewFailure", markerDir, JSON.stringify(clampReason(String(reason))));
+  ifFolder(markerDir, (dir) => calls.recordReviewFailure(dir, toJson(clampReason(String(reason))))) ?? 1;
 
 /** @param {string} markerDir */
 export function clearReviewFailures(markerDir) {
-  callQuietly(null, "clearReviewFailures", markerDir);
+  ifFolder(markerDir, calls.clearReviewFailures);
 }

@@ -1,4 +1,4 @@
 import { pureFunctions } from "../internal/pure.js";
-import { call } from "./core.js";
+import { calls } from "./core.js";
 
-export const { clampReason, computeCacheKey, hashConcernBody, resolveAutoResume } = pureFunctions(call);
+export const { clampReason, computeCacheKey, hashConcernBody, resolveAutoResume } = pureFunctions(calls);

@@ -1,6 +1,7 @@
 import { checkData, checkPath } from "../internal/arguments.js";
+import { toJson } from "../internal/envelope.js";
 import { quietly } from "../internal/report.js";
-import { call, folder } from "./core.js";
+import { calls, folder, ifFolder } from "./core.js";
 import { inflightLockPath } from "./paths.js";
 
 /**
@@ -30,11 +31,11 @@ import { inflightLockPath } from "./paths.js";
  */
 export function tryAcquireInflightLock(markerDir, filePath, ttlMs) {
   const lockPath = inflightLockPath(markerDir, filePath);
-  const dir = quietly(() => folder(markerDir));
-  if (dir === undefined) return { acquired: false, lockPath, reason: "error" };
-  const [file, shown] = [checkData("filePath", filePath), JSON.stringify(String(filePath))];
-  const { acquired, ...rest } = call("tryAcquireInflightLock", dir, file, shown, Number(ttlMs));
-  return { acquired, lockPath, ...rest };
+  const [file, shown] = [checkData("filePath", filePath), toJson(String(filePath))];
+  const attempt = ifFolder(markerDir, (dir) => calls.tryAcquireInflightLock(dir, file, shown, Number(ttlMs)));
+  if (attempt === "acquired") return { acquired: true, lockPath };
+  if (attempt === "recovered") return { acquired: true, lockPath, recoveredStale: true };
+  return { acquired: false, lockPath, reason: attempt ?? "error" };
 }
 
 /**
@@ -43,18 +44,18 @@ export function tryAcquireInflightLock(markerDir, filePath, ttlMs) {
  */
 export function releaseInflightLock(lockPath) {
   const path = lockPath && quietly(() => checkPath("lockPath", lockPath));
-  if (path) call("releaseInflightLock", path);
+  if (path) calls.releaseInflightLock(path);
 }
 
 /**
  * @param {string} markerDir
  * @returns {InflightLock[]}
  */
-export const listInflight = (markerDir) => call("listInflight", folder(markerDir));
+export const listInflight = (markerDir) => calls.listInflight(folder(markerDir));
 
 /**
  * Removes the locks of dead holders, so that a stop gate does not wait for a killed review.
  * @param {string} markerDir
  * @returns {number} How many.
  */
-export const sweepInflight = (markerDir) => call("sweepInflight", folder(markerDir));
+export const sweepInflight = (markerDir) => calls.sweepInflight(folder(markerDir));

@@ -6,10 +6,11 @@ import {
   unlessIndex,
   wrongArgument,
 } from "../internal/arguments.js";
+import { toJson } from "../internal/envelope.js";
 import { quietly } from "../internal/report.js";
 import { inTurn } from "../internal/turns.js";
 import { MAX_LOG_BYTES } from "./constants.js";
-import { call, callAsync, folder } from "./core.js";
+import { asyncCalls, calls, folder } from "./core.js";
 import { clampReason } from "./functions.js";
 import { logPath } from "./paths.js";
 
@@ -23,9 +24,9 @@ import { logPath } from "./paths.js";
 export async function appendLog(markerDir, entry) {
   const dir = folder(markerDir);
   const clamped = entry?.reason === undefined ? entry : { ...entry, reason: clampReason(entry.reason) };
-  const line = quietly(() => `${JSON.stringify(clamped)}`);
+  const line = quietly(() => `${toJson(clamped)}`);
   if (line === undefined) return;
-  await inTurn(`log ${logPath(dir)}`, () => callAsync("appendLog", [dir, line, MAX_LOG_BYTES]));
+  await inTurn(`log ${logPath(dir)}`, () => asyncCalls.appendLog(dir, line, MAX_LOG_BYTES));
 }
 
 /**
@@ -34,7 +35,7 @@ export async function appendLog(markerDir, entry) {
  */
 export async function rotateLogIfNeeded(targetLogPath) {
   const path = quietly(() => checkPath("targetLogPath", targetLogPath));
-  if (path) await inTurn(`log ${path}`, () => callAsync("rotateLogIfNeeded", [path, MAX_LOG_BYTES]));
+  if (path) await inTurn(`log ${path}`, () => asyncCalls.rotateLogIfNeeded(path, MAX_LOG_BYTES));
 }
 
 /**
@@ -58,11 +59,6 @@ export function readLog(markerDir, query) {
   if (earliest !== undefined && (typeof earliest !== "number" || Number.isNaN(earliest))) {
     throw wrongArgument("since", "a Date or epoch milliseconds", since);
   }
-  const wanted = file === undefined ? null : JSON.stringify(checkString("file", file));
-  /** @type {{ entries: LogEntry[], damagedLines: number }} */
-  let { entries, damagedLines } = call("readLog", folder(markerDir), limit, earliest, wanted);
-  // The core leaves dates in other spellings to JavaScript, which knows them all.
-  if (earliest !== undefined)
-    entries = entries.filter((entry) => quietly(() => +new Date(entry.timestamp) >= earliest));
-  return { entries: entries.slice(Math.max(0, entries.length - limit)), damagedLines };
+  const wanted = file === undefined ? null : toJson(checkString("file", file));
+  return calls.readLog(folder(markerDir), limit, { since: earliest, file: wanted });
 }

@@ -3,7 +3,7 @@
 import { checkData, checkString } from "../internal/arguments.js";
 import { nodePath } from "../internal/builtins.js";
 import * as names from "./constants.js";
-import { call } from "./core.js";
+import { calls } from "./core.js";
 
 /**
  * @param {string[]} place
@@ -34,21 +34,21 @@ export const repetitionsShardsRoot = pathOf(names.STATE_DIR, names.REPETITIONS_S
  * @param {string} hash
  */
 export const ackShardPath = (markerDir, hash) =>
-  nodePath.join(acksRoot(markerDir), call("ackName", String(hash)));
+  nodePath.join(acksRoot(markerDir), calls.ackName(String(hash)));
 
 /**
  * @param {string} markerDir
  * @param {string} filePath
  */
 export const inflightLockPath = (markerDir, filePath) =>
-  nodePath.join(inflightRoot(markerDir), call("inflightName", checkData("filePath", filePath)));
+  nodePath.join(inflightRoot(markerDir), calls.inflightName(checkData("filePath", filePath)));
 
 /**
  * @param {string} markerDir
  * @param {string} file
  */
 export const repetitionsShardPath = (markerDir, file) =>
-  nodePath.join(repetitionsShardsRoot(markerDir), call("repetitionsName", String(file)));
+  nodePath.join(repetitionsShardsRoot(markerDir), calls.repetitionsName(String(file)));
 
 /**
  * A key that would lead out of the cache is replaced by its hash.
@@ -56,4 +56,4 @@ export const repetitionsShardPath = (markerDir, file) =>
  * @param {string} cacheKey
  */
 export const cachePathFor = (markerDir, cacheKey) =>
-  nodePath.join(cacheRoot(markerDir), ...call("cacheNames", checkString("cacheKey", cacheKey)));
+  nodePath.join(cacheRoot(markerDir), ...calls.cacheNames(checkString("cacheKey", cacheKey)));

@@ -1,4 +1,5 @@
-import { call, callQuietly, folder } from "./core.js";
+import { toJson } from "../internal/envelope.js";
+import { calls, folder, ifFolder } from "./core.js";
 import { clampReason } from "./functions.js";
 import { readPluginVersion } from "./plugin.js";
 
@@ -24,13 +25,13 @@ import { readPluginVersion } from "./plugin.js";
  * @param {string} markerDir
  * @returns {boolean}
  */
-export const isPaused = (markerDir) => callQuietly(false, "isPaused", markerDir);
+export const isPaused = (markerDir) => ifFolder(markerDir, calls.isPaused) ?? false;
 
 /**
  * @param {string} markerDir
  * @returns {PauseInfo | null}
  */
-export const readPauseInfo = (markerDir) => callQuietly(null, "readPauseInfo", markerDir);
+export const readPauseInfo = (markerDir) => ifFolder(markerDir, calls.readPauseInfo) ?? null;
 
 /**
  * Pauses, unless there is a pause already. Of several callers exactly one gets `true`.
@@ -39,13 +40,13 @@ export const readPauseInfo = (markerDir) => callQuietly(null, "readPauseInfo", m
  * @returns {boolean}
  */
 export function writeAutoPause(markerDir, { kind, reason, resetHint }) {
-  const fields = [
-    kind,
-    clampReason(String(reason)),
-    resetHint || undefined,
-    readPluginVersion() || undefined,
-  ];
-  return callQuietly(false, "writeAutoPause", markerDir, ...fields.map((field) => JSON.stringify(field)));
+  const cause = {
+    kind: toJson(kind),
+    reason: toJson(clampReason(String(reason))),
+    resetHint: toJson(resetHint || undefined),
+    pluginVersion: toJson(readPluginVersion() || undefined),
+  };
+  return ifFolder(markerDir, (dir) => calls.writeAutoPause(dir, cause)) ?? false;
 }
 
 /**
@@ -60,7 +61,7 @@ export function clearAutoPause(markerDir, expected) {
     Object(value) === value || typeof value === "bigint" ? {} : value;
   const judged = expected &&
     typeof expected === "object" && { kind: scalar(expected.kind), at: scalar(expected.at) };
-  return callQuietly(false, "clearAutoPause", markerDir, judged ? JSON.stringify(judged) : null);
+  return ifFolder(markerDir, (dir) => calls.clearAutoPause(dir, judged ? toJson(judged) : null)) ?? false;
 }
 
 /**
@@ -68,7 +69,7 @@ export function clearAutoPause(markerDir, expected) {
  * @param {string} markerDir
  */
 export function pauseManually(markerDir) {
-  call("pauseManually", folder(markerDir));
+  calls.pauseManually(folder(markerDir));
 }
 
 /**
@@ -76,4 +77,4 @@ export function pauseManually(markerDir) {
  * @param {string} markerDir
  * @returns {boolean} Whether there was a pause.
  */
-export const resume = (markerDir) => call("resume", folder(markerDir));
+export const resume = (markerDir) => calls.resume(folder(markerDir));

@@ -1,7 +1,7 @@
 import { checkPath, checkString } from "../internal/arguments.js";
 import { homeDir, nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
-import { binding, call } from "./core.js";
+import { binding, calls } from "./core.js";
 
 /** @type {string | undefined} */
 let pluginRoot;
@@ -25,7 +25,7 @@ export function readPluginVersion() {
   const variable = process.env.CLAUDE_PLUGIN_ROOT;
   const root = pluginRoot ?? (variable && quietly(() => checkPath("CLAUDE_PLUGIN_ROOT", variable)));
   if (!root) return null;
-  if (pluginVersion === undefined) pluginVersion = call("readPluginVersion", root);
+  if (pluginVersion === undefined) pluginVersion = calls.readPluginVersion(root);
   return pluginVersion ?? null;
 }
 
@@ -38,7 +38,7 @@ export function readPluginVersion() {
 export function findMarkerDir(startDir) {
   const start = nodePath.resolve(checkString("startDir", startDir));
   const home = quietly(homeDir);
-  return call("findMarkerDir", start, home ? nodePath.resolve(home) : "");
+  return calls.findMarkerDir(start, home ? nodePath.resolve(home) : "");
 }
 
 /**

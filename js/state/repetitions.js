@@ -1,6 +1,7 @@
+import { toJson } from "../internal/envelope.js";
 import { quietly } from "../internal/report.js";
 import { inTurn } from "../internal/turns.js";
-import { call, callAsync, folder } from "./core.js";
+import { asyncCalls, calls, folder } from "./core.js";
 
 /** @typedef {{ hash: string, count: number, firstSeenAt: string, lastSeenAt: string }} Repetition */
 /** @typedef {{ file: string, hash: string, count: number }} BlockingConcern */
@@ -13,15 +14,16 @@ import { call, callAsync, folder } from "./core.js";
 const asBlocking = (file, repetitions) => repetitions.map(({ hash, count }) => ({ file, hash, count }));
 
 /**
- * @param {"saveRepetitions" | "updateRepetitions"} name
+ * @template T
+ * @param {(...args: Parameters<typeof asyncCalls.saveRepetitions>) => Promise<T>} call
  * @param {string} markerDir
  * @param {string} file
  * @param {unknown[]} list
  */
-async function writeShard(name, markerDir, file, list) {
+async function writeShard(call, markerDir, file, list) {
   const [dir, key] = [folder(markerDir), String(file)];
-  const json = quietly(() => [JSON.stringify(file), JSON.stringify(list)]);
-  return json ? inTurn(`repetitions ${dir}\0${key}`, () => callAsync(name, [dir, key, ...json])) : [];
+  const args = quietly(() => /** @type {const} */ ([{ key, file: toJson(file) }, toJson(list)]));
+  return args && inTurn(`repetitions ${dir}\0${key}`, () => call(dir, ...args));
 }
 
 /**
@@ -31,8 +33,7 @@ async function writeShard(name, markerDir, file, list) {
  * @returns {Map<string, Repetition>}
  */
 export function loadRepetitionsForFile(markerDir, file) {
-  /** @type {Repetition[]} */
-  const repetitions = call("loadRepetitions", folder(markerDir), String(file));
+  const repetitions = calls.loadRepetitions(folder(markerDir), String(file));
   return new Map(repetitions.map((repetition) => [repetition.hash, repetition]));
 }
 
@@ -42,7 +43,7 @@ export function loadRepetitionsForFile(markerDir, file) {
  * @param {Map<string, Repetition>} map
  */
 export async function saveRepetitionsForFile(markerDir, file, map) {
-  await writeShard("saveRepetitions", markerDir, file, [...map.values()]);
+  await writeShard(asyncCalls.saveRepetitions, markerDir, file, [...map.values()]);
 }
 
 /**
@@ -52,8 +53,8 @@ export async function saveRepetitionsForFile(markerDir, file, map) {
  * @param {Iterable<string>} newHashes
  */
 export function getBlockingFromShard(markerDir, file, newHashes) {
-  const hashes = JSON.stringify([...newHashes].filter((hash) => typeof hash === "string"));
-  return asBlocking(file, call("blockingRepetitions", folder(markerDir), String(file), hashes));
+  const hashes = toJson([...newHashes].filter((hash) => typeof hash === "string"));
+  return asBlocking(file, calls.blockingRepetitions(folder(markerDir), String(file), hashes));
 }
 
 /**
@@ -63,14 +64,17 @@ export function getBlockingFromShard(markerDir, file, newHashes) {
  * @param {Iterable<string>} newHashes
  */
 export const updateRepetitions = async (markerDir, file, newHashes) =>
-  asBlocking(file, await writeShard("updateRepetitions", markerDir, file, [...new Set(newHashes)]));
+  asBlocking(
+    file,
+    (await writeShard(asyncCalls.updateRepetitions, markerDir, file, [...new Set(newHashes)])) ?? [],
+  );
 
 /**
  * Forgets the files that have not been reviewed for 30 days.
  * @param {string} markerDir
  */
 export async function sweepStaleRepetitions(markerDir) {
-  await callAsync("sweepRepetitions", [folder(markerDir)]);
+  await asyncCalls.sweepRepetitions(folder(markerDir));
 }
 
 /**

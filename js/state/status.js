@@ -1,4 +1,4 @@
-import { call, folder } from "./core.js";
+import { calls, folder } from "./core.js";
 
 /**
  * @typedef {object} Status
@@ -14,4 +14,4 @@ import { call, folder } from "./core.js";
  * @param {string} markerDir
  * @returns {Status}
  */
-export const readStatus = (markerDir) => call("readStatus", folder(markerDir));
+export const readStatus = (markerDir) => calls.readStatus(folder(markerDir));

@@ -4,11 +4,13 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { ADDON_FILE, platformNames } from "../../js/internal/platform.js";
+import { readManifest } from "./manifest.js";
 import { ROOT, run } from "./run.js";
 import { unlessFresh } from "./stamp.js";
 import { WASM_TARGET, wasmToolchain } from "./toolchain.js";
 
 const TARGET_DIR = join(ROOT, "target");
+const GENERATED = join(ROOT, "js", "generated");
 const SOURCES = ["Cargo.toml", "Cargo.lock", ".cargo", "crates", "scripts/lib/rust.js"];
 const CARGO_BUILD = ["build", "--locked", "--target-dir", TARGET_DIR];
 
@@ -17,6 +19,20 @@ export const GLUE_DIR = join(TARGET_DIR, "glue");
 
 /** @param {string} platform */
 export const addonPath = (platform) => join(ROOT, "npm", platform, ADDON_FILE);
+
+/** @param {string[]} args */
+const bindgen = (...args) =>
+  run("cargo", ["run", "--quiet", ...CARGO_BUILD.slice(1), "--package", "codex-pair-bindgen", "--", ...args]);
+
+/** Writes the JavaScript side of the call table. */
+export const generateCalls = () =>
+  unlessFresh("calls", [...SOURCES, GENERATED], () => bindgen("calls", GENERATED));
+
+/** Stamps a binary with what its loader compares. */
+function versionVariable() {
+  const [, table] = /TABLE_HASH = "(\w+)"/.exec(readFileSync(join(GENERATED, "constants.js"), "utf8")) ?? [];
+  return { CODEX_PAIR_VERSION: `${readManifest(ROOT).version}+${table}` };
+}
 
 export async function buildAddon() {
   const platform = hostPlatform();
@@ -33,7 +49,7 @@ export function compileAddon(platform, { subcommand = "build", target } = {}) {
   const [os, , abi] = platform.split("-");
   const flags = rustFlags(abi === "musl" || abi === "msvc" ? runtime[abi] : []);
   const selection = ["--release", "--package", "codex-pair-node", ...(target ? ["--target", target] : [])];
-  run("cargo", [subcommand, ...CARGO_BUILD.slice(1), ...flags, ...selection]);
+  run("cargo", [subcommand, ...CARGO_BUILD.slice(1), ...flags, ...selection], versionVariable());
   const library =
     os === "win32" ? "codex_pair_node.dll" : `libcodex_pair_node.${os === "darwin" ? "dylib" : "so"}`;
   const addon = addonPath(platform);
@@ -71,23 +87,12 @@ export async function buildWasm(name, outDir) {
   await unlessFresh(`${name}.wasm`, [...SOURCES, wasm, glue], () => {
     const { cargo, env } = wasmToolchain();
     const selection = ["--package", "codex-pair-wasm", "--features", name];
-    run(
-      cargo,
-      [...CARGO_BUILD, ...rustFlags(), "--profile", "wasm", "--target", WASM_TARGET, ...selection],
-      env,
-    );
+    run(cargo, [...CARGO_BUILD, ...rustFlags(), "--profile", "wasm", "--target", WASM_TARGET, ...selection], {
+      ...env,
+      ...versionVariable(),
+    });
     const built = join(TARGET_DIR, WASM_TARGET, "wasm", "codex_pair_wasm.wasm");
-    run("cargo", [
-      "run",
-      "--quiet",
-      ...CARGO_BUILD.slice(1),
-      "--package",
-      "codex-pair-bindgen",
-      "--",
-      built,
-      GLUE_DIR,
-      name,
-    ]);
+    bindgen("wasm", built, GLUE_DIR, name);
     mkdirSync(outDir, { recursive: true });
     copyFileSync(join(GLUE_DIR, `${name}_bg.wasm`), wasm);
     // Inside a function the glue costs nothing until it is used, and finds its imports as `host`.

@@ -1,4 +1,4 @@
 import wasm from "wasm:conformance";
-import { loadWasm } from "../../js/internal/wasm/driver.js";
+import { loadWasm } from "../../js/internal/wasm/load.js";
 
 export const binding = loadWasm(wasm);

@@ -1,6 +1,17 @@
-//! A call's arguments. The facade has checked them, so a mismatch here is our own bug, and panics.
+//! How each type of parameter crosses the boundary.
+//!
+//! Arguments come as one flat list of [`Value`]s. The wrappers that make that list are generated from
+//! each type's [`Shape`], so a mismatch here is our own bug, and panics.
 
-use codex_pair_core::json::Json;
+use std::iter::Peekable;
+use std::slice::Iter;
+
+use codex_pair_core::format::Json;
+use codex_pair_core::state::Project;
+use codex_pair_core::sys::Io;
+
+use crate::signature::Shape;
+use crate::thread::Thread;
 
 /// One argument. A boolean crosses as 0 or 1, and anything nested as JSON text.
 #[derive(Clone, Debug)]
@@ -15,58 +26,90 @@ pub enum Value {
     Bytes(Vec<u8>),
 }
 
-/// The arguments of one call, by position.
-#[derive(Debug, Default)]
-pub struct Args(pub Vec<Value>);
-
-#[allow(missing_docs, reason = "each is named after the type that it reads")]
-impl Args {
-    pub fn maybe_text(&self, at: usize) -> Option<&str> {
-        match self.0.get(at)? {
-            Value::Null => None,
-            Value::Text(text) => Some(text),
-            Value::Bytes(bytes) => str::from_utf8(bytes).ok().or_else(|| mismatch(at)),
-            _ => mismatch(at),
-        }
-    }
-
-    pub fn maybe_number(&self, at: usize) -> Option<f64> {
-        match self.0.get(at)? {
-            Value::Null => None,
-            Value::Number(number) => Some(*number),
-            _ => mismatch(at),
-        }
-    }
-
-    pub fn maybe_json(&self, at: usize) -> Option<Json<'_>> {
-        self.maybe_text(at).map(Json::trusted)
-    }
-
-    pub fn text(&self, at: usize) -> &str {
-        self.maybe_text(at).unwrap_or_else(|| mismatch(at))
-    }
-
-    pub fn number(&self, at: usize) -> f64 {
-        self.maybe_number(at).unwrap_or_else(|| mismatch(at))
-    }
-
-    pub fn json(&self, at: usize) -> Json<'_> {
-        Json::trusted(self.text(at))
-    }
-
-    pub fn flag(&self, at: usize) -> bool {
-        self.maybe_number(at) == Some(1.0)
-    }
-
-    /// Bytes, or the UTF-8 of a string.
-    pub fn bytes(&self, at: usize) -> &[u8] {
-        match self.0.get(at) {
-            Some(Value::Bytes(bytes)) => bytes,
-            _ => self.text(at).as_bytes(),
-        }
-    }
+/// A call's context, and the values that it has yet to read.
+pub(crate) struct Args<'a> {
+    pub(crate) io: &'a Io,
+    pub(crate) thread: &'a Thread,
+    pub(crate) values: Peekable<Iter<'a, Value>>,
 }
 
-fn mismatch(at: usize) -> ! {
-    panic!("argument {at} has the wrong type")
+/// A type that a call can take.
+pub(crate) trait Arg<'a> {
+    fn shape() -> Shape;
+    fn read(args: &mut Args<'a>) -> Self;
+}
+
+/// Implements [`Arg`]: `Type as shape => |args| value;`
+macro_rules! args {
+    ($($type:ty as $shape:expr => |$args:ident| $read:expr;)*) => {$(
+        impl<'a> $crate::args::Arg<'a> for $type {
+            fn shape() -> $crate::Shape {
+                $shape
+            }
+            fn read($args: &mut $crate::args::Args<'a>) -> Self {
+                $read
+            }
+        }
+    )*};
+}
+
+/// Lets a struct cross as an object with these fields. One with a default may be `undefined`.
+macro_rules! options {
+    ($($type:ty { $($field:ident $(= $default:expr)?),* })*) => {$($crate::args::args! {
+        $type as $crate::Shape::Object(vec![$(
+            (stringify!($field), $crate::args::shape_of(|it: Self| $crate::args::options!(@type it.$field $(, $default)?)))
+        ),*]) => |args| Self { $($field: $crate::args::options!(@read args $(, $default)?)),* };
+    })*};
+    (@type $field:expr) => { $field };
+    (@type $field:expr, $default:expr) => { Some($field) };
+    (@read $args:ident) => { $crate::args::Arg::read($args) };
+    (@read $args:ident, $default:expr) => { <Option<_> as $crate::args::Arg>::read($args).unwrap_or($default) };
+}
+
+/// Lets an enum cross as one of these strings.
+macro_rules! choices {
+    ($($type:ty { $($name:literal => $variant:ident),* })*) => {$($crate::args::args! {
+        $type as $crate::Shape::Value([$(stringify!($name)),*].join(" | ")) => |args| match $crate::args::Arg::read(args) {
+            $($name => Self::$variant,)*
+            other => panic!("{other} is no choice"),
+        };
+    })*};
+}
+
+pub(crate) use {args, choices, options};
+
+pub(crate) fn shape_of<'a, Struct, Field: Arg<'a>>(_: impl Fn(Struct) -> Field) -> Shape {
+    Field::shape()
+}
+
+args! {
+    &'a Io as Shape::Context => |args| args.io;
+    &'a Thread as Shape::Context => |args| args.thread;
+    Project<'a> as Shape::value("string") => |args| Project::new(args.io, Arg::read(args));
+    f64 as Shape::value("number") => |args| match args.values.next() {
+        Some(Value::Number(number)) => *number,
+        _ => panic!("an argument is no number"),
+    };
+    u32 as f64::shape() => |args| f64::read(args) as Self;
+    u64 as f64::shape() => |args| f64::read(args) as Self;
+    usize as f64::shape() => |args| f64::read(args) as Self;
+    bool as Shape::value("boolean") => |args| f64::read(args) == 1.0;
+    &'a [u8] as Shape::value("string | Uint8Array") => |args| match args.values.next() {
+        Some(Value::Bytes(bytes)) => bytes,
+        Some(Value::Text(text)) => text.as_bytes(),
+        _ => panic!("an argument is neither text nor bytes"),
+    };
+    &'a str as Shape::value("string") => |args| str::from_utf8(Arg::read(args)).expect("text is UTF-8");
+    Json<'a> as Shape::value("JsonText") => |args| Json::trusted(Arg::read(args));
+    Vec<String> as Shape::Strings => |args| Json::read(args).items().into_iter().filter_map(Json::string).collect();
+}
+
+impl<'a, T: Arg<'a>> Arg<'a> for Option<T> {
+    fn shape() -> Shape {
+        Shape::Optional(Box::new(T::shape()))
+    }
+
+    fn read(args: &mut Args<'a>) -> Self {
+        args.values.next_if(|value| matches!(value, Value::Null)).is_none().then(|| T::read(args))
+    }
 }

@@ -1,25 +1,37 @@
 //! The calls that only the command `codex-pair-state` makes.
 
-use codex_pair_core::Io;
-use codex_pair_core::state::doctor::{self, Surroundings};
-use codex_pair_core::state::{Project, log_follow};
+use codex_pair_core::state::log::Excerpt;
+use codex_pair_core::state::{Project, log};
+use codex_pair_core::sys::locked;
+use codex_pair_inspect::doctor::{self, Depth, Finding, Report, Surroundings};
+use codex_pair_inspect::follow::News;
+use codex_pair_inspect::log::Filter;
+use codex_pair_inspect::pause::Ttls;
+use codex_pair_inspect::status::{self, Overview};
 
-use crate::{Args, calls};
+use crate::args::options;
+use crate::table::calls;
+use crate::thread::Thread;
 
-fn surroundings(args: &Args) -> Surroundings<'_> {
-    Surroundings {
-        bad_variables: args.json(1),
-        backend_error: args.maybe_text(2),
-        native_error: args.maybe_text(3),
-        refusals: args.json(4),
-        pause_is_over: args.flag(5),
-    }
+options! {
+    Filter { since, files }
+    Surroundings<'a> { bad_variables, backend_error, native_error, refusals, ttls }
+    Ttls { quota, failures }
 }
 
-calls! { |io, args|
-    "writtenPaths" => doctor::written_paths(&Project::new(io, args.text(0))).await,
-    "glance" => doctor::examine(&Project::new(io, args.text(0)), surroundings(args), false).await,
-    "examine" => doctor::examine(&Project::new(io, args.text(0)), surroundings(args), true).await,
-    "mend" => doctor::mend(&Project::new(io, args.text(0)), surroundings(args)).await,
-    "logNews" => log_follow::news(args.bytes(0), args.bytes(1), args.flag(2)),
+calls! {
+    fn written_paths(project: Project) -> Vec<String> { doctor::written_paths(&project).await }
+    fn overview(project: Project, around: Surroundings) -> Overview { status::overview(&project, around).await }
+    fn examine(project: Project, around: Surroundings) -> Vec<Finding> {
+        doctor::examine(&project, around, Depth::Full).await
+    }
+    fn fix(project: Project, around: Surroundings) -> Report { doctor::fix(&project, around).await }
+
+    fn filter_log(project: Project, limit: usize, filter: Filter) -> Excerpt { log::read(&project, limit, &filter).await? }
+    fn follow_log(thread: &Thread, project: Project, limit: usize, filter: Filter) -> News {
+        let mut tail = std::mem::take(&mut *locked(&thread.tail));
+        let news = tail.look(&project, limit, &filter).await?;
+        *locked(&thread.tail) = tail;
+        news
+    }
 }

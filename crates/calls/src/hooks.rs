@@ -1,58 +1,58 @@
 //! The calls behind `codex-pair-state/hooks`.
 
-use codex_pair_core::Io;
-use codex_pair_core::json::{Json, Object};
-use codex_pair_hooks::settings::{self, KeyPath};
-use codex_pair_hooks::{autocompact, build_phase, files, guard, stryker, telemetry, turn};
+use codex_pair_core::format::{Json, JsonBuf};
+use codex_pair_core::sys::Io;
+use codex_pair_hooks::autocompact::{self, Detection};
+use codex_pair_hooks::build_phase::{self, BuildPhase};
+use codex_pair_hooks::{files, guard, settings, stryker, telemetry, turn};
 
-use crate::{Args, calls};
+use crate::table::calls;
+use crate::thread::Thread;
 
-fn uid(args: &Args, at: usize) -> Option<u32> {
-    args.maybe_number(at).map(|uid| uid as u32)
-}
+calls! {
+    fn validate_autocompact_pct(raw: &str) -> Option<u32> { autocompact::percent(raw) }
+    fn detect_autocompact(io: &Io, variable: Option<Json>, project: &str, user_settings: &str) -> Detection {
+        autocompact::detect(io, variable, project, user_settings).await
+    }
 
-fn strings(list: Json<'_>) -> Vec<String> {
-    list.items().into_iter().filter_map(Json::string).collect()
-}
+    fn is_stryker_invocation(command: &str) -> bool { stryker::is_invocation(command) }
 
-fn key_paths(dotted: &[String]) -> Vec<KeyPath<'_>> {
-    dotted.iter().map(|path| path.split('.').collect()).collect()
-}
+    fn is_telemetry_enabled(io: &Io, home: &str) -> bool { telemetry::is_enabled(io, home).await }
+    fn aggregate_telemetry(io: &Io, path: &str) -> telemetry::Summary { telemetry::aggregate(io, path).await? }
 
-calls! { |io, args|
-    "validateAutocompactPct" => autocompact::percent(args.text(0)),
-    "detectAutocompact" => autocompact::detect(io, args.maybe_json(0), args.text(1), args.text(2)).await,
+    fn is_test_file(io: &Io, path: &str, content: Option<&str>, location: Option<&str>) -> bool {
+        files::is_test(io, path, content, location).await
+    }
+    fn is_claude_md_file(path: &str) -> bool { files::is_claude_md(path) }
+    fn char_count(io: &Io, path: &str) -> usize { files::char_count(io, path).await? }
 
-    "isStrykerInvocation" => stryker::is_invocation(args.text(0)),
+    fn build_phase_path(io: &Io, project: &str) -> String { build_phase::file_path(io, project).await }
+    fn read_build_phase(io: &Io, path: &str, stale_before_ms: f64) -> BuildPhase {
+        build_phase::read(io, path, stale_before_ms).await
+    }
 
-    "isTelemetryEnabled" => telemetry::is_enabled(io, args.text(0)).await,
-    "aggregateTelemetry" => telemetry::aggregate(io, args.text(0)).await?,
+    fn transcript_id(path: &str) -> &str { files::stem(path) }
+    fn count_user_lines(io: &Io, path: &str) -> usize {
+        io.log_unless_absent(turn::count_user_lines(io, path).await).unwrap_or(0)
+    }
+    fn matches_current_turn(sentinel: Json, id: Json, counter: f64) -> bool { turn::matches(sentinel, id, counter) }
 
-    "isTestFile" => files::is_test(io, args.text(0), args.maybe_text(1), args.maybe_text(2)).await,
-    "isClaudeMdFile" => files::is_claude_md(args.text(0)),
-    "charCount" => files::char_count(io, args.text(0)).await?,
+    fn cksum(text: &str) -> String { guard::cksum(text) }
+    fn guard_state_dir(temp: &str) -> String { guard::folder(temp) }
+    fn guard_state_file(temp: &str, key: &str) -> String { guard::file_path(temp, key) }
+    fn read_guard_state(io: &Io, file: &str) -> JsonBuf { guard::read(io, file).await }
+    fn prepare_guard_state(io: &Io, file: &str, uid: Option<u32>) -> bool {
+        io.log_err(guard::prepare(io, file, uid).await).is_some()
+    }
+    fn write_guard_state(io: &Io, thread: &Thread, file: &str, state: &str, uid: Option<u32>) -> bool {
+        io.log_err(guard::write(io, file, state, uid, &thread.cursors).await).is_some()
+    }
+    fn purge_stale_guard_state(io: &Io, folder: &str) -> usize { io.log_err(guard::purge(io, folder).await).unwrap_or(0) }
 
-    "buildPhasePath" => build_phase::file_path(io, args.text(0), args.text(1)).await,
-    "readBuildPhase" => {
-        let outcome = build_phase::read(io, args.text(0), args.number(1)).await;
-        Object::new().with("state", &outcome.as_ref().ok()).with("error", &outcome.as_ref().err())
-    },
-
-    "transcriptId" => files::stem(args.text(0)),
-    "countUserLines" => io.hide_absent(turn::count_user_lines(io, args.text(0)).await).unwrap_or(0),
-    "matchesCurrentTurn" => turn::matches(args.json(0), args.json(1), args.number(2)),
-
-    "cksum" => guard::cksum(args.text(0)),
-    "guardStateDir" => guard::folder(args.text(0)),
-    "guardStateFile" => guard::file_path(args.text(0), args.text(1)),
-    "readGuardState" => guard::read(io, args.text(0)).await,
-    "prepareGuardState" => io.hide(guard::prepare(io, args.text(0), uid(args, 1)).await).is_some(),
-    "writeGuardState" => io.hide(guard::write(io, args.text(0), args.text(1), uid(args, 2)).await).is_some(),
-    "purgeStaleGuardState" => io.hide(guard::purge(io, args.text(0)).await).unwrap_or(0),
-
-    "mergeSettingsJson" => settings::merge(args.bytes(0), args.bytes(1), &key_paths(&strings(args.json(2))))?,
-    "settingsDrifted" => {
-        let (user_owned, ignore_env) = (strings(args.json(2)), strings(args.json(3)));
-        io.hide(settings::drifted(args.bytes(0), args.bytes(1), &key_paths(&user_owned), &ignore_env)).unwrap_or(true)
-    },
+    fn merge_settings_json(existing: &[u8], rendered: &[u8], user_owned: Vec<String>) -> String {
+        settings::merge(existing, rendered, &user_owned)?
+    }
+    fn settings_drifted(io: &Io, existing: &[u8], rendered: &[u8], user_owned: Vec<String>, ignore_env: Vec<String>) -> bool {
+        io.log_err(settings::drifted(existing, rendered, &user_owned, &ignore_env)).unwrap_or(true)
+    }
 }

@@ -1,70 +1,90 @@
 //! The calls behind `codex-pair-state/fs` and `codex-pair-state/lock`.
 
-use codex_pair_core::fs::{self, diagnostic, document, payload};
-use codex_pair_core::retry::{self, Backoff};
-use codex_pair_core::{Code, Io, lock};
+use codex_pair_core::fs::document::OnCorrupt;
+use codex_pair_core::fs::{AppendOptions, SweepOptions, Swept, WriteOptions, diagnostic, document, payload};
+use codex_pair_core::sys::retry::Backoff;
+use codex_pair_core::sys::{Code, Io, retry};
+use codex_pair_core::{fs, lock};
 
-use crate::{Args, calls};
+use crate::args::{args, choices, options};
+use crate::signature::Shape;
+use crate::table::calls;
+use crate::thread::Thread;
 
-/// A call that takes a lock starts with its path and these six.
-fn lock_options(args: &Args) -> lock::Options {
-    lock::Options {
-        timeout_ms: args.number(1) as u64,
-        waited_ms: args.number(2) as u64,
-        shared: args.flag(3),
-        kernel: args.flag(4),
-        blocking: args.flag(5),
-        behind_own_thread: args.flag(6),
+args! {
+    lock::Inodes as Shape::Context => |args| args.thread.inodes();
+}
+
+choices! {
+    lock::Mode { "exclusive" => Exclusive, "shared" => Shared }
+    lock::Mechanism { "claims" => Claims, "kernel" => Kernel }
+    OnCorrupt { "throw" => Throw, "reset" => Reset }
+}
+
+options! {
+    lock::Options { mode, mechanism, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
+    Backoff { retries = Self::default().retries, base_ms = Self::default().base_ms, max_ms = Self::default().max_ms }
+    WriteOptions { mode, fsync = Self::default().fsync, verify = false }
+    AppendOptions { max_bytes, mode, fail_open = false }
+    SweepOptions {
+        max_age_ms, max_files, suffixes, probability = 1.0,
+        max_entries = Self::default().max_entries, max_removals = Self::default().max_removals
     }
 }
 
-fn integer(args: &Args, at: usize) -> Option<u32> {
-    args.maybe_number(at).map(|number| number as u32)
-}
+calls! {
+    fn is_transient(io: &Io, code: &str, syscall: &str) -> bool {
+        retry::is_transient(Code::from_name(code), syscall, io.is_windows())
+    }
+    fn retry_delay(io: &Io, backoff: Backoff, failed: u32, remaining_ms: f64) -> Option<f64> {
+        backoff.delay_ms(failed, remaining_ms, io.random())
+    }
+    fn is_transient_fs_stderr(text: &str, stale_errno: u32) -> bool { fs::shows_transient_error(text, stale_errno) }
 
-calls! { |io, args|
-    "retryDelay" => {
-        let backoff = Backoff { retries: args.number(0) as u32, base_ms: args.number(1), max_ms: args.number(2) };
-        let transient = retry::is_transient(io, Code::from_name(args.text(5)), args.text(6));
-        backoff.delay_ms(args.number(3) as u32, args.number(4), io.random()).filter(|_| transient)
-    },
-    "isTransientFsStderr" => fs::shows_transient_error(args.text(0), args.number(1) as u32),
+    fn acquire_lock(io: &Io, thread: &Thread, path: &str, lock: lock::Options) -> u64 {
+        thread.keep(None, lock::acquire(io, path, &lock).await?)
+    }
+    fn release_lock(io: &Io, thread: &Thread, id: u64) -> () {
+        for (_, guard) in thread.take(Some(id)) {
+            guard.release(io).await?;
+        }
+    }
+    fn release_all_locks(io: &Io, thread: &Thread) -> () {
+        for (_, guard) in thread.take(None) {
+            io.log_err(guard.release(io).await);
+        }
+    }
+    fn mark_locks_exiting(io: &Io, thread: &Thread) -> () {
+        for (id, mut guard) in thread.take(None) {
+            io.log_err(guard.mark_exiting(io).await);
+            thread.keep(Some(id), guard);
+        }
+    }
 
-    "acquireLock" => lock::acquire(io, args.text(0), lock_options(args)).await?.keep(io),
-    "releaseLock" => lock::release(io, args.number(0) as u64).await?,
-    "releaseAllLocks" => lock::release_all(io).await,
-    "markLocksExiting" => lock::mark_exiting(io).await,
+    fn write_file_atomic(io: &Io, path: &str, data: &[u8], options: WriteOptions) -> () {
+        fs::write_atomic(io, path, data, options).await?
+    }
+    fn append_line(io: &Io, path: &str, line: &str, options: AppendOptions, lock: lock::Options) -> () {
+        fs::append_line(io, path, line, options, &lock).await?
+    }
+    fn read_document(io: &Io, path: &str, on_corrupt: OnCorrupt) -> document::Content {
+        document::read(io, path, on_corrupt).await?
+    }
+    fn write_document(io: &Io, path: &str, value: &str, mode: Option<u32>, on_corrupt: OnCorrupt) -> () {
+        document::write(io, path, value, mode, on_corrupt).await?
+    }
+    fn sweep_dir(io: &Io, thread: &Thread, folder: &str, options: SweepOptions) -> Swept {
+        fs::sweep(io, folder, options, &thread.cursors).await?
+    }
 
-    "writeFileAtomic" => {
-        let options = fs::WriteOptions { mode: integer(args, 2), fsync: args.flag(3), verify: args.flag(4) };
-        fs::write_atomic(io, args.text(0), args.bytes(1), options).await?
-    },
-    "appendLine" => {
-        let (max_bytes, mode) = (args.maybe_number(8).map(|max| max as u64), integer(args, 9));
-        let options = fs::AppendOptions { max_bytes, mode, lock: lock_options(args), fail_open: args.flag(10) };
-        fs::append_line(io, args.text(0), args.text(7), options).await?
-    },
-    "readDocument" => document::read(io, args.text(0), args.flag(1)).await?,
-    "writeDocument" => document::write(io, args.text(0), args.text(1), integer(args, 2), args.flag(3)).await?,
-    "sweepDir" => {
-        let suffixes: Option<Vec<&str>> = args.maybe_text(6).map(|joined| joined.split_terminator('\0').collect());
-        let options = fs::SweepOptions {
-            max_age_ms: args.maybe_number(1),
-            max_files: args.maybe_number(2).map(|max| max as usize),
-            max_entries: args.number(3) as usize,
-            max_removals: args.number(4) as usize,
-            probability: args.number(5),
-            suffixes: suffixes.as_deref(),
-        };
-        fs::sweep(io, args.text(0), options).await?
-    },
-
-    "makePrivateDir" => fs::make_private_dir(io, args.text(0), integer(args, 1)).await?,
-    "stagePayload" => payload::stage(io, args.text(0), args.bytes(1)).await?,
-    "probePayload" => payload::probe(io, args.text(0), args.number(1) as u64).await,
-    "removePayload" => io.hide(io.unlink(args.text(0)).await),
-    "diagnosticPath" => diagnostic::file_path(args.text(0), args.text(1)),
-    "recordDiagnostic" => {
-        diagnostic::record(io, args.text(0), args.text(7), args.number(8) as u64, lock_options(args)).await
-    },
+    fn create_private_dir(io: &Io, folder: &str, uid: Option<u32>) -> () { fs::create_private_dir(io, folder, uid).await? }
+    fn stage_payload(io: &Io, thread: &Thread, folder: &str, text: &[u8]) -> String {
+        payload::stage(io, folder, text, &thread.cursors).await?
+    }
+    fn probe_payload(io: &Io, path: &str, bytes: u64) -> Option<payload::Damage> { payload::probe(io, path, bytes).await }
+    fn remove_payload(io: &Io, path: &str) -> Option<bool> { io.log_err(io.unlink(path).await) }
+    fn diagnostic_path(folder: &str, session_id: &str) -> String { diagnostic::file_path(folder, session_id) }
+    fn record_diagnostic(io: &Io, thread: &Thread, path: &str, json: &str, max_bytes: u64, lock: lock::Options) -> () {
+        diagnostic::record(io, path, json, max_bytes, &lock, &thread.cursors).await
+    }
 }

@@ -1,86 +1,87 @@
 //! The calls behind `codex-pair-state` and `codex-pair-state/pure`.
 
-use codex_pair_core::state::repetitions::Subject;
+use codex_pair_core::format::{Json, JsonBuf, Map, hash};
+use codex_pair_core::state::inflight::{Attempt, Lock};
+use codex_pair_core::state::log::{Excerpt, Query};
+use codex_pair_core::state::pause::{Cause, Expiry, Pause, WhyResume};
+use codex_pair_core::state::repetitions::{Repetition, Subject};
 use codex_pair_core::state::{
-    Project, acks, cache, failures, inflight, layout, log, log_reader, pause, plugin, reason, repetitions,
-    status,
+    Project, acks, cache, failures, inflight, layout, log, pause, plugin, reason, repetitions, status,
 };
-use codex_pair_core::{Io, hash};
+use codex_pair_core::sys::Io;
 
-use crate::{Args, calls};
+use crate::args::options;
+use crate::table::calls;
 
-/// A call on a project takes its folder first.
-fn project<'a>(io: &'a Io, args: &Args) -> Project<'a> {
-    Project::new(io, args.text(0))
+options! {
+    Cause<'a> { kind, reason, reset_hint, plugin_version }
+    Expiry<'a> { kind, plugin_version, current_version, at, now, quota_ttl, failures_ttl }
+    Query<'a> { since, file }
+    Subject<'a> { key, file }
 }
 
-fn subject(args: &Args) -> Subject<'_> {
-    Subject { key: args.text(1), file: args.maybe_json(2) }
-}
+calls! {
+    fn hash_concern_body(body: &[u8]) -> String { hash::short_hex(body) }
+    fn compute_cache_key(model: &[u8], prompt: &[u8], file_content: &[u8], surface_threshold: &[u8]) -> String {
+        hash::hex_of_parts(&[model, prompt, file_content, surface_threshold])
+    }
+    fn clamp_reason(reason: &str) -> Option<String> { reason::clamp(reason) }
+    fn why_resume(expiry: Expiry) -> Option<WhyResume> { expiry.why_resume() }
 
-calls! { |io, args|
-    "hashConcernBody" => hash::short_hex(args.bytes(0)),
-    "computeCacheKey" => hash::hex_of_parts(&[0, 1, 2, 3].map(|at| args.bytes(at))),
-    "clampReason" => reason::clamp(args.text(0)),
-    "whyResume" => pause::Expiry {
-        kind: args.text(0),
-        plugin_version: args.maybe_text(1),
-        current_version: args.maybe_text(2),
-        at: args.number(3),
-        now: args.number(4),
-        quota_ttl: args.number(5),
-        failures_ttl: args.number(6),
-    }.why_resume(),
+    fn ack_name(hash: &str) -> String { layout::ack_name(hash) }
+    fn inflight_name(file: &[u8]) -> String { layout::inflight_name(file) }
+    fn repetitions_name(file: &str) -> String { layout::repetitions_name(file) }
+    fn cache_names(key: &str) -> [String; 2] { layout::cache_names(key) }
+    fn find_marker_dir(io: &Io, start: &str, home: &str) -> Option<&str> {
+        plugin::find_marker_dir(io, start, home).await
+    }
+    fn read_plugin_version(io: &Io, root: &str) -> Option<JsonBuf> { plugin::read_version(io, root).await }
 
-    "ackName" => layout::ack_name(args.text(0)),
-    "inflightName" => layout::inflight_name(args.bytes(0)),
-    "repetitionsName" => layout::repetitions_name(args.text(0)),
-    "cacheNames" => Vec::from(layout::cache_names(args.text(0))),
-    "findMarkerDir" => plugin::find_marker_dir(io, args.text(0), args.text(1)).await,
-    "readPluginVersion" => plugin::read_version(io, args.text(0)).await,
+    fn is_paused(project: Project) -> bool { pause::is_paused(&project).await }
+    fn read_pause_info(project: Project) -> Option<Pause> { pause::read(&project).await }
+    fn write_auto_pause(project: Project, cause: Cause) -> bool { pause::write_automatic(&project, cause).await }
+    fn clear_auto_pause(project: Project, expected: Option<Json>) -> bool {
+        pause::clear_automatic(&project, expected).await
+    }
+    fn pause_manually(project: Project) -> () { pause::pause_manually(&project).await? }
+    fn resume(project: Project) -> bool { pause::resume(&project).await? }
 
-    "isPaused" => pause::is_paused(&project(io, args)).await,
-    "readPauseInfo" => pause::read(&project(io, args)).await,
-    "writeAutoPause" => {
-        let (kind, reason) = (args.maybe_json(1), args.json(2));
-        let cause = pause::Cause { kind, reason, reset_hint: args.maybe_json(3), plugin_version: args.maybe_json(4) };
-        pause::write_automatic(&project(io, args), cause).await
-    },
-    "clearAutoPause" => pause::clear_automatic(&project(io, args), args.maybe_json(1)).await,
-    "pauseManually" => pause::pause_manually(&project(io, args)).await?,
-    "resume" => pause::resume(&project(io, args)).await?,
+    fn read_failure_count(project: Project) -> u64 { failures::count(&project).await }
+    fn record_review_failure(project: Project, reason: Json) -> u64 { failures::record(&project, reason).await }
+    fn clear_review_failures(project: Project) -> () { failures::clear(&project).await }
 
-    "readFailureCount" => failures::count(&project(io, args)).await,
-    "recordReviewFailure" => failures::record(&project(io, args), args.json(1)).await,
-    "clearReviewFailures" => failures::clear(&project(io, args)).await,
+    fn read_acks(project: Project) -> Map<JsonBuf> { acks::read(&project).await }
+    fn add_ack(project: Project, key: &str, hash: Option<Json>, reason: Option<Json>) -> () {
+        acks::add(&project, key, hash, reason).await?
+    }
+    fn remove_ack(project: Project, key: &str, hash: Json) -> bool { acks::remove(&project, key, hash).await? }
 
-    "readAcks" => acks::read_object(&project(io, args)).await,
-    "addAck" => acks::add(&project(io, args), args.text(1), args.maybe_json(2), args.maybe_json(3)).await?,
-    "removeAck" => acks::remove(&project(io, args), args.text(1), args.json(2)).await?,
+    fn try_acquire_inflight_lock(project: Project, file: &[u8], shown: Json, ttl_ms: f64) -> Attempt {
+        inflight::try_acquire(&project, file, shown, ttl_ms).await
+    }
+    fn release_inflight_lock(io: &Io, lock_path: &str) -> () { inflight::release(io, lock_path).await }
+    fn list_inflight(project: Project) -> Vec<Lock> { inflight::list(&project).await }
+    fn sweep_inflight(project: Project) -> u32 { inflight::sweep(&project).await }
 
-    "tryAcquireInflightLock" => {
-        inflight::try_acquire(&project(io, args), args.bytes(1), args.json(2), args.number(3)).await
-    },
-    "releaseInflightLock" => inflight::release(io, args.text(0)).await,
-    "listInflight" => inflight::list(&project(io, args)).await,
-    "sweepInflight" => inflight::sweep(&project(io, args)).await,
+    fn get_cached_concerns(project: Project, key: &str) -> Option<JsonBuf> { cache::get(&project, key).await }
+    fn set_cached_concerns(project: Project, key: &str, value: Json) -> () { cache::set(&project, key, value).await }
+    fn evict_cache_oldest(project: Project) -> () { cache::evict(&project).await }
 
-    "getCachedConcerns" => cache::get(&project(io, args), args.text(1)).await,
-    "setCachedConcerns" => cache::set(&project(io, args), args.text(1), args.json(2)).await,
-    "evictCacheOldest" => cache::evict(&project(io, args)).await,
+    fn append_log(project: Project, line: &str, max_bytes: u64) -> () { log::append(&project, line, max_bytes).await }
+    fn rotate_log_if_needed(io: &Io, path: &str, max_bytes: u64) -> () { log::rotate(io, path, max_bytes).await }
+    fn read_log(project: Project, limit: usize, query: Query) -> Excerpt { log::read(&project, limit, &query).await? }
 
-    "appendLog" => log::append(&project(io, args), args.text(1), args.number(2) as u64).await,
-    "rotateLogIfNeeded" => log::rotate(io, args.text(0), args.number(1) as u64).await,
-    "readLog" => {
-        let (limit, since) = (args.number(1) as u64, args.maybe_number(2).map(|ms| ms as u64));
-        log_reader::read(&project(io, args), log_reader::Query { limit, since, file: args.maybe_json(3) }).await?
-    },
+    fn load_repetitions(project: Project, key: &str) -> Vec<Repetition> { repetitions::load(&project, key).await }
+    fn blocking_repetitions(project: Project, key: &str, hashes: Json) -> Vec<Repetition> {
+        repetitions::blocking(&project, key, hashes).await
+    }
+    fn save_repetitions(project: Project, subject: Subject, entries: Json) -> () {
+        repetitions::save(&project, subject, entries).await
+    }
+    fn update_repetitions(project: Project, subject: Subject, hashes: Json) -> Vec<Repetition> {
+        repetitions::update(&project, subject, hashes).await
+    }
+    fn sweep_repetitions(project: Project) -> () { repetitions::sweep(&project).await }
 
-    "loadRepetitions" => repetitions::load(&project(io, args), args.text(1)).await,
-    "blockingRepetitions" => repetitions::blocking(&project(io, args), args.text(1), args.json(2)).await,
-    "saveRepetitions" => repetitions::save(&project(io, args), subject(args), args.json(3)).await,
-    "updateRepetitions" => repetitions::update(&project(io, args), subject(args), args.json(3)).await,
-    "sweepRepetitions" => repetitions::sweep(&project(io, args)).await,
-
-    "readStatus" => status::read(&project(io, args)).await,
+    fn read_status(project: Project) -> status::Status { status::read(&project).await }
 }

@@ -1,33 +1,19 @@
-//! The logic of `codex-pair-state`, written once as `async fn`s over a [`Host`](host::Host).
+//! The logic of `codex-pair-state`, written once as `async fn`s over a [`Host`](sys::Host).
 //!
-//! Nothing here touches a file system, a clock or a source of randomness by itself. Every such need
-//! is an [`Op`](host::Op) that goes through [`Io`], which retries transient errors.
+//! Nothing here touches a file system, a clock or a source of randomness by itself. Each layer
+//! imports only from those below it:
 //!
 //! - [`state`]: what the codex-pair plugin keeps under `.codex-pair/`.
-//! - `claim`: the lock that guards our own read-modify-write steps.
-//! - [`lock`] and [`fs`]: the locks and writes offered to every hook author.
+//! - [`fs`], then [`lock`]: the writes and locks offered to every hook author.
+//! - [`owner`]: who made a file, and whether they still live.
+//! - [`format`](mod@format): JSON, text, lines, time and hashes.
+//! - [`sys`]: the host, and [`Io`](sys::Io), which retries its transient errors.
 
-mod claim;
-mod error;
-mod file;
+#[cfg(feature = "conformance")]
+pub mod conformance;
+pub mod format;
 pub mod fs;
-pub mod hash;
-pub mod host;
-mod io;
-pub mod json;
-mod lines;
 pub mod lock;
 pub mod owner;
-pub mod path;
-pub mod retry;
-mod session;
-mod staged;
 pub mod state;
-mod tag;
-pub mod text;
-pub mod time;
-
-pub use error::{Code, Error, Result};
-pub use file::{File, MAX_FILE_BYTES};
-pub use io::Io;
-pub use session::Session;
+pub mod sys;

@@ -1,45 +1,46 @@
 //! Whether the agent has been told when to compact its context.
 
-use codex_pair_core::Io;
-use codex_pair_core::json::{Json, Object, Raw, ToJson};
-use codex_pair_core::path::below;
+use codex_pair_core::format::{Json, JsonBuf, json};
+use codex_pair_core::sys::Io;
+use codex_pair_core::sys::path::below;
+use serde::Serialize;
+use ts_rs::TS;
 
-use crate::pick_from;
-
-const KEY: &str = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";
+/// The variable, which settings can hold too.
+pub const KEY: &str = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";
 
 /// The number that `raw` spells, if it is 1 to 100 in plain digits.
 pub fn percent(raw: &str) -> Option<u32> {
     raw.parse().ok().filter(|&percent| percent <= 100 && !raw.starts_with(['0', '+']))
 }
 
-/// The value that counts and the name of its source, or `None` if no source has the key.
-pub struct Detection(Option<(Raw, &'static str)>);
-
-impl ToJson for Detection {
-    fn write_json(&self, out: &mut String) {
-        let (raw, source) = self.0.as_ref().map(|(raw, source)| (Json::trusted(&raw.0), source)).unzip();
-        let status = match raw {
-            None => "absent",
-            Some(raw) if raw.string().is_some_and(|raw| percent(&raw).is_some()) => "configured",
-            Some(_) => "invalid",
-        };
-        Object::new().with("status", &status).with("raw", &raw).with("source", &source).write_json(out);
-    }
+/// The value that counts, and where it was found.
+#[derive(Serialize, TS)]
+pub struct Detection {
+    #[ts(type = r#""configured" | "invalid" | "absent""#)]
+    status: &'static str,
+    raw: Option<JsonBuf>,
+    #[ts(type = r#""process env" | "settings.local.json" | "settings.json" | "user settings.json" | null"#)]
+    source: Option<&'static str>,
 }
 
 /// Asks each source in order of precedence. The first that has the key decides, even with a bad value.
 pub async fn detect(io: &Io, variable: Option<Json<'_>>, project: &str, user_settings: &str) -> Detection {
+    let found = |raw: Json<'_>, source| {
+        let is_valid = raw.string().is_some_and(|raw| percent(&raw).is_some());
+        let status = if is_valid { "configured" } else { "invalid" };
+        Detection { status, raw: Some(raw.to_buf()), source: Some(source) }
+    };
     if let Some(raw) = variable {
-        return Detection(Some((raw.to_raw(), "process env")));
+        return found(raw, "process env");
     }
     let in_project = |name| (name, below(project, &[".claude", name]));
     let user = ("user settings.json", user_settings.to_owned());
     for (source, path) in [in_project("settings.local.json"), in_project("settings.json"), user] {
-        let raw = pick_from(io, &path, |settings| Some(settings.get("env")?.get(KEY)?.to_raw())).await;
-        if let Some(raw) = raw {
-            return Detection(Some((raw, source)));
+        let settings = json::read_or_log(io, &path).await;
+        if let Some(raw) = settings.as_ref().and_then(|settings| settings.as_json().get("env")?.get(KEY)) {
+            return found(raw, source);
         }
     }
-    Detection(None)
+    Detection { status: "absent", raw: None, source: None }
 }

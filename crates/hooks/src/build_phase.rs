@@ -1,29 +1,45 @@
 //! The phase that a running build has recorded.
 
-use codex_pair_core::host::Kind;
-use codex_pair_core::json::{Json, Object};
-use codex_pair_core::{Io, Result, path};
+use codex_pair_core::format::{Json, JsonBuf, json, text};
+use codex_pair_core::sys::{Io, Kind, Result, path};
+use serde::Serialize;
+use ts_rs::TS;
 
 use crate::date;
 
 const STAGED: &str = "test_files_staged";
 
-/// Where the record lies. `real` is `project` without symbolic links, which is where git starts to look.
-pub async fn file_path(io: &Io, project: &str, real: &str) -> String {
-    let mut top = Some(real);
+/// Where the record lies. Like git, it starts to look at `project` without its symbolic links.
+pub async fn file_path(io: &Io, project: &str) -> String {
+    let real = io.real_path(project).await;
+    let mut top = Some(&*real);
     while let Some(folder) = top
-        && io.hide(io.stat(&path::join(folder, ".git")).await).flatten().is_none()
+        && io.log_err(io.stat(&path::join(folder, ".git")).await).flatten().is_none()
     {
         top = path::parent(folder);
     }
     path::below(top.unwrap_or(project), &[".claude", "memory", "build-phase.json"])
 }
 
-/// The record at `path`, or why it is of no use. One written before `stale_before_ms` counts as none.
-pub async fn read(io: &Io, path: &str, stale_before_ms: f64) -> Result<Option<Object>, String> {
+/// A record, or why it is of no use. A missing or stale one has neither.
+#[derive(Serialize, TS)]
+pub struct BuildPhase {
+    state: Option<JsonBuf>,
+    error: Option<String>,
+}
+
+/// The record at `path`. One written before `stale_before_ms` counts as none.
+pub async fn read(io: &Io, path: &str, stale_before_ms: f64) -> BuildPhase {
+    match try_read(io, path, stale_before_ms).await {
+        Ok(state) => BuildPhase { state, error: None },
+        Err(error) => BuildPhase { state: None, error: Some(error) },
+    }
+}
+
+async fn try_read(io: &Io, path: &str, stale_before_ms: f64) -> Result<Option<JsonBuf>, String> {
     let text = read_if_file(io, path).await.map_err(|why| format!("unreadable build-phase state: {why}"))?;
     let Some(text) = text else { return Ok(None) };
-    io.hide(Json::parse(&text).map_err(|error| error.at(path)))
+    io.log_err(Json::parse(&text).map_err(|error| error.at(path)))
         .ok_or("invalid JSON")
         .and_then(|record| fresh_state(record, stale_before_ms))
         .map_err(|why| format!("malformed build-phase state: {why}"))
@@ -31,12 +47,12 @@ pub async fn read(io: &Io, path: &str, stale_before_ms: f64) -> Result<Option<Ob
 
 async fn read_if_file(io: &Io, path: &str) -> Result<Option<String>> {
     match io.stat(path).await? {
-        Some(stat) if stat.kind == Kind::File => io.read_text(path).await,
+        Some(stat) if stat.kind == Kind::File => text::read(io, path).await,
         _ => Ok(None),
     }
 }
 
-fn fresh_state(record: Json<'_>, stale_before_ms: f64) -> Result<Option<Object>, &'static str> {
+fn fresh_state(record: Json<'_>, stale_before_ms: f64) -> Result<Option<JsonBuf>, &'static str> {
     if !record.is_object() {
         return Err("not an object");
     }
@@ -52,8 +68,7 @@ fn fresh_state(record: Json<'_>, stale_before_ms: f64) -> Result<Option<Object>,
         list => list.map(Json::items).unwrap_or_default(),
     };
     staged.retain(is_name);
-    let mut state = Object::new();
-    members.0.iter().for_each(|(key, value)| state.push(key, value));
     // A repeated key keeps its first place and takes its last value.
-    Ok(Some(state.with(STAGED, &staged)))
+    let (key, staged) = (json::to_json(STAGED), json::to_json(&staged));
+    Ok(Some(json::object(members.0.into_iter().chain([(key.as_json(), staged.as_json())]))))
 }

@@ -1,10 +1,12 @@
 //! Reads ISO 8601 as the Python hooks do. `Date.parse` would not agree with them: it takes a time
 //! without a zone for local time, guesses at `01/02/2026`, and knows no basic format.
 
+use time::{Date, Weekday};
+
 /// The epoch milliseconds of a date with an optional time. Without a zone it is UTC.
 pub(crate) fn parse_iso(text: &str) -> Option<f64> {
     let mut text = Cursor(text);
-    let midnight = f64::from(text.day()?) * 86_400_000.0;
+    let midnight = text.day()?.midnight().as_utc().unix_timestamp() as f64 * 1000.0;
     let mut after_date = text.0.chars();
     if after_date.next().is_none() {
         return Some(midnight);
@@ -12,18 +14,6 @@ pub(crate) fn parse_iso(text: &str) -> Option<f64> {
     text.0 = after_date.as_str();
     let (time, offset) = (text.clock()?, text.zone()?);
     text.0.is_empty().then_some(midnight + time - offset)
-}
-
-/// Days from the epoch to the first of a month, which may be the thirteenth.
-fn month_start(year: i32, month: i32) -> i32 {
-    let (year, from_march) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    year * 365 + year / 4 - year / 100 + year / 400 + (153 * from_march + 2) / 5 - 719_468
-}
-
-/// The Monday of the week that holds the fourth of January. The epoch was a Thursday.
-fn first_week_start(year: i32) -> i32 {
-    let fourth = month_start(year, 1) + 3;
-    fourth - (fourth + 3).rem_euclid(7)
 }
 
 struct Cursor<'a>(&'a str);
@@ -41,18 +31,16 @@ impl Cursor<'_> {
         Some(number)
     }
 
-    /// A calendar date or a week date, in days since the epoch.
-    fn day(&mut self) -> Option<i32> {
+    /// A calendar date or a week date.
+    fn day(&mut self) -> Option<Date> {
         let year = self.field("", 4).filter(|&year| year > 0)?;
         let dash = if self.eat("-") { "-" } else { "" };
-        let (days, day) = if let Some(week) = self.field("W", 2) {
+        if let Some(week) = self.field("W", 2) {
             let weekday = Some(self.field(dash, 1).unwrap_or(1)).filter(|day| (1..=7).contains(day))?;
-            (first_week_start(year)..first_week_start(year + 1), (week - 1) * 7 + weekday)
-        } else {
-            let month = self.field("", 2).filter(|month| (1..=12).contains(month))?;
-            (month_start(year, month)..month_start(year, month + 1), self.field(dash, 2)?)
-        };
-        Some(days.start + day - 1).filter(|day| days.contains(day))
+            return Date::from_iso_week_date(year, week as u8, Weekday::Sunday.nth_next(weekday as u8)).ok();
+        }
+        let month = (self.field("", 2)? as u8).try_into().ok()?;
+        Date::from_calendar_date(year, month, self.field(dash, 2)? as u8).ok()
     }
 
     /// Hours, and as much as there is of minutes, seconds and their fraction, in milliseconds.

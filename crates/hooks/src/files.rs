@@ -1,7 +1,7 @@
 //! What kind of file a path names. Paths here are the caller's own, maybe relative, with `/` between parts.
 
-use codex_pair_core::host::Access;
-use codex_pair_core::{Io, Result, text};
+use codex_pair_core::format::text;
+use codex_pair_core::sys::{Access, Io, Result};
 
 /// How far into a file a test marker is looked for.
 const PROBE_CHARS: usize = 256 << 10;
@@ -57,7 +57,9 @@ pub async fn is_test(io: &Io, path: &str, content: Option<&str>, location: Optio
     };
     match (content, location) {
         (Some(content), _) => has_marker(content),
-        (None, Some(location)) => io.hide_absent(probe(io, location).await).is_some_and(|it| has_marker(&it)),
+        (None, Some(location)) => {
+            io.log_unless_absent(probe(io, location).await).is_some_and(|it| has_marker(&it))
+        }
         (None, None) => false,
     }
 }

@@ -4,22 +4,18 @@
 
 use std::fmt::Write;
 
-use codex_pair_core::fs::{self, SweepOptions, WriteOptions};
-use codex_pair_core::host::Kind;
-use codex_pair_core::json::{Json, Raw};
-use codex_pair_core::{Code, Error, Io, Result, hash, path};
-
-use crate::pick_from;
+use codex_pair_core::format::{Json, JsonBuf, hash, json};
+use codex_pair_core::fs::{self, SweepCursors, SweepOptions, WriteOptions};
+use codex_pair_core::sys::{Code, Error, Io, Kind, MAX_FILE_BYTES, Result, path};
 
 const FOLDER_NAME: &str = "dev-team-verify-guard";
 const SUFFIX: &str = ".json";
 const MAX_NAME_BYTES: usize = 255;
 const MAX_AGE_MS: f64 = 4.0 * 3_600_000.0;
 
-/// The CRC-32 of `text`, in decimal. The tables of crc32fast would add 18 KB of WASM, to hash a path.
+/// The CRC-32 of `text`, in decimal.
 pub fn cksum(text: &str) -> String {
-    let shift = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);
-    (!text.bytes().fold(u32::MAX, |crc, byte| (0..8).fold(crc ^ u32::from(byte), shift))).to_string()
+    crc32fast::hash(text.as_bytes()).to_string()
 }
 
 /// The folder of all sessions' files.
@@ -37,19 +33,19 @@ pub fn file_path(temp: &str, key: &str) -> String {
 }
 
 /// The object in `file`, or an empty one.
-pub async fn read(io: &Io, file: &str) -> Raw {
-    let state = pick_from(io, file, |state| state.is_object().then(|| state.to_raw())).await;
-    state.unwrap_or_else(|| Raw("{}".to_owned()))
+pub async fn read(io: &Io, file: &str) -> JsonBuf {
+    let state = json::read_or_log(io, file).await.filter(|state| state.as_json().is_object());
+    state.unwrap_or_else(|| Json::trusted("{}").to_buf())
 }
 
 /// Makes it safe for user `uid` to lock and write `file`.
 pub async fn prepare(io: &Io, file: &str, uid: Option<u32>) -> Result<()> {
     let folder = path::parent(file).unwrap_or(file);
     if path::name(folder) == FOLDER_NAME {
-        fs::make_private_dir(io, folder, uid).await?;
+        fs::create_private_dir(io, folder, uid).await?;
     } else {
         // The mode of a folder that the caller chose, which may be `/tmp` itself, is not ours to change.
-        io.make_dirs(folder, 0o700).await?;
+        io.create_dir_all(folder, 0o700).await?;
     }
     if is_link(io, file).await? {
         io.unlink(file).await?;
@@ -58,15 +54,15 @@ pub async fn prepare(io: &Io, file: &str, uid: Option<u32>) -> Result<()> {
 }
 
 /// Replaces the state in `file`, and clears stale files beside it.
-pub async fn write(io: &Io, file: &str, state: &str, uid: Option<u32>) -> Result<()> {
+pub async fn write(io: &Io, file: &str, state: &str, uid: Option<u32>, cursors: &SweepCursors) -> Result<()> {
     // What we write, we must be able to read again.
     let line = ascii_line(Json::parse(state).map_err(|error| error.at(file))?);
-    if line.len() as u64 > codex_pair_core::MAX_FILE_BYTES {
+    if line.len() as u64 > MAX_FILE_BYTES {
         return Err(Error::from(Code::TooLarge).at(file));
     }
     prepare(io, file, uid).await?;
-    io.hide(sweep(io, path::parent(file).unwrap_or(file), SweepOptions::default()).await);
-    let options = WriteOptions { mode: Some(0o600), ..WriteOptions::default() };
+    io.log_err(sweep(io, path::parent(file).unwrap_or(file), SweepOptions::default(), cursors).await);
+    let options = WriteOptions { mode: Some(0o600), ..WriteOptions::UNFLUSHED };
     fs::write_atomic(io, file, line.as_bytes(), options).await
 }
 
@@ -76,12 +72,13 @@ pub async fn purge(io: &Io, folder: &str) -> Result<usize> {
         return Err(Error::new(Code::Loop, "refusing to delete through a symbolic link").at(folder));
     }
     let unbounded = SweepOptions { max_entries: usize::MAX, max_removals: usize::MAX, ..Default::default() };
-    sweep(io, folder, unbounded).await
+    sweep(io, folder, unbounded, &SweepCursors::default()).await
 }
 
-async fn sweep(io: &Io, folder: &str, bounds: SweepOptions<'_>) -> Result<usize> {
-    let options = SweepOptions { max_age_ms: Some(MAX_AGE_MS), suffixes: Some(&[SUFFIX]), ..bounds };
-    Ok(fs::sweep(io, folder, options).await?.removed)
+async fn sweep(io: &Io, folder: &str, bounds: SweepOptions, cursors: &SweepCursors) -> Result<usize> {
+    let options =
+        SweepOptions { max_age_ms: Some(MAX_AGE_MS), suffixes: Some(vec![SUFFIX.into()]), ..bounds };
+    Ok(fs::sweep(io, folder, options, cursors).await?.removed)
 }
 
 async fn is_link(io: &Io, path: &str) -> Result<bool> {

@@ -1,17 +1,16 @@
 //! The user's consent to local telemetry, and the summary of its log.
 
-use std::collections::BinaryHeap;
+use std::cmp::Reverse;
 
-use codex_pair_core::json::{Json, Object, ToJson};
-use codex_pair_core::{Io, Result, path};
-
-use crate::ordered::Ordered;
-use crate::{lines, pick_from};
+use codex_pair_core::format::{Json, Map, json, lines};
+use codex_pair_core::sys::{Io, Result, path};
+use serde::Serialize;
+use ts_rs::TS;
 
 /// Whether the user has opted in. Only their home folder can say so: no project, and no variable.
 pub async fn is_enabled(io: &Io, home: &str) -> bool {
-    let consent = path::below(home, &[".claude", "telemetry.json"]);
-    pick_from(io, &consent, |consent| Some(consent.get("enabled")?.text() == "true")).await == Some(true)
+    let consent = json::read_or_log(io, &path::below(home, &[".claude", "telemetry.json"])).await;
+    consent.is_some_and(|consent| consent.as_json().get("enabled").is_some_and(|flag| flag.text() == "true"))
 }
 
 /// Sums up the log at `path`. A missing log is an empty one.
@@ -27,35 +26,43 @@ pub async fn aggregate(io: &Io, path: &str) -> Result<Summary> {
         }
     })
     .await?;
+    for usage in [&mut summary.command_usage, &mut summary.skill_usage] {
+        usage.sort_by_key(|&count| Reverse(count));
+    }
+    for gate in summary.gates.values_mut() {
+        // Formatting rounds as Python's `round` does, where multiplying would not.
+        let rate = gate.bypassed as f64 / (gate.fired + gate.bypassed).max(1) as f64;
+        gate.bypass_rate = format!("{rate:.4}").parse().unwrap_or(rate);
+    }
     Ok(summary)
 }
 
 /// The counts of a log.
-#[derive(Default)]
+#[derive(Default, Serialize, TS)]
 pub struct Summary {
-    events: u64,
-    commands: Ordered<u64>,
-    skills: Ordered<u64>,
-    gates: Ordered<Gate>,
+    total_events: u64,
+    command_usage: Map<u64>,
+    skill_usage: Map<u64>,
+    gates: Map<Gate>,
 }
 
 impl Summary {
     fn add(&mut self, event: Json<'_>) {
-        self.events += 1;
+        self.total_events += 1;
         let members = event.members();
         let Some(kind) = members.get("event") else { return };
         let quoted;
         let name = match members.get("name") {
             Some(name) if name.is_string() => name,
             other => {
-                quoted = other.map_or("?", Json::text).to_json();
-                Json::trusted(&quoted.0)
+                quoted = json::to_json(other.map_or("?", Json::text));
+                quoted.as_json()
             }
         };
         if kind.is("command") {
-            *self.commands.entry(name, 0) += 1;
+            *self.command_usage.entry(name, 0) += 1;
         } else if kind.is("skill") {
-            *self.skills.entry(name, 0) += 1;
+            *self.skill_usage.entry(name, 0) += 1;
         } else if kind.is("gate") {
             let (gate, outcome) = (self.gates.entry(name, Gate::default()), members.get("outcome"));
             gate.fired += u64::from(outcome.is_some_and(|outcome| outcome.is("fired")));
@@ -64,52 +71,9 @@ impl Summary {
     }
 }
 
-impl ToJson for Summary {
-    fn write_json(&self, out: &mut String) {
-        Object::new()
-            .with("total_events", &self.events)
-            .with("command_usage", &most_used_first(&self.commands))
-            .with("skill_usage", &most_used_first(&self.skills))
-            .with("gates", &self.gates)
-            .write_json(out);
-    }
-}
-
-/// Of two with the same count, the one that came first stays first.
-fn most_used_first(counts: &Ordered<u64>) -> Object {
-    let ranked = counts.iter().enumerate().map(|(at, (name, &count))| (count, usize::MAX - at, name.text()));
-    // A heap is far less WASM than `sort`.
-    let (mut heap, mut object) = (ranked.collect::<BinaryHeap<_>>(), Object::new());
-    while let Some((count, _, name)) = heap.pop() {
-        object.push(&Json::trusted(name), &count);
-    }
-    object
-}
-
-#[derive(Default)]
+#[derive(Default, Serialize, TS)]
 struct Gate {
     fired: u64,
     bypassed: u64,
-}
-
-impl Gate {
-    /// To four places, with the digits that Python's `round` gives.
-    fn bypass_rate(&self) -> f64 {
-        let rate = self.bypassed as f64 / (self.fired + self.bypassed).max(1) as f64;
-        let scaled = rate * 1e4;
-        // The product may have been rounded onto a tie. What it lost then tells the side.
-        let lost = rate.mul_add(1e4, -scaled);
-        let is_false_tie = scaled.fract() == 0.5 && lost != 0.0;
-        (if is_false_tie { scaled + 0.5f64.copysign(lost) } else { scaled.round_ties_even() }) / 1e4
-    }
-}
-
-impl ToJson for Gate {
-    fn write_json(&self, out: &mut String) {
-        Object::new()
-            .with("fired", &self.fired)
-            .with("bypassed", &self.bypassed)
-            .with("bypass_rate", &self.bypass_rate())
-            .write_json(out);
-    }
+    bypass_rate: f64,
 }

@@ -1,9 +1,7 @@
 //! Telling one turn of a conversation from the next.
 
-use codex_pair_core::host::Access;
-use codex_pair_core::json::Json;
-use codex_pair_core::text::Encoding;
-use codex_pair_core::{Io, Result};
+use codex_pair_core::format::{Encoding, Json, lines};
+use codex_pair_core::sys::{Access, Io, Result};
 use memchr::memmem;
 
 const USER_MARKER: &str = r#""type":"user""#;
@@ -14,13 +12,11 @@ const TAIL_BYTES: u64 = 1 << 20;
 /// How many of the user's messages the end of a transcript holds.
 pub async fn count_user_lines(io: &Io, path: &str) -> Result<usize> {
     let (file, stat) = io.open_regular(path, Access::Read, 0).await?;
-    let (encoding, _) = Encoding::detect(&file.read_at(io, 0, 4).await?);
-    let is_wide = encoding != Encoding::Utf8;
-    let len = stat.size.min(if is_wide { 2 * TAIL_BYTES } else { TAIL_BYTES });
-    let tail = file.read_at(io, stat.size - len, len as usize).await?;
-    let count = |encoding: Encoding| memmem::find_iter(&tail, &encoding.encode(USER_MARKER)).count();
-    // The agent appends UTF-8, whatever an editor has made of the lines before.
-    Ok(count(Encoding::Utf8) + if is_wide { count(encoding) } else { 0 })
+    let encoding = lines::encoding_of(io, &file).await?;
+    let unit = if encoding == Encoding::Utf8 { 1 } else { 2 };
+    let start = stat.size.saturating_sub(unit * TAIL_BYTES).next_multiple_of(unit);
+    let tail = file.read_at(io, start, (stat.size - start) as usize).await?;
+    Ok(memmem::find_iter(&lines::to_utf8(encoding, &tail), USER_MARKER).count())
 }
 
 /// Whether `sentinel` was written in the turn with this transcript and counter.

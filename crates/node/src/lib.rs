@@ -11,18 +11,25 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use codex_pair_calls::{Args, Value};
-use codex_pair_core::Session;
-use napi::bindgen_prelude::{AsyncTask, FromNapiValue, Uint8ArraySlice, Unknown};
+use codex_pair_calls::{Thread, Value};
+use codex_pair_core::sys::{Code, Reply};
+use napi::bindgen_prelude::{AsyncTask, FromNapiValue, Function, Uint8ArraySlice, Unknown};
 use napi::{Env, Error, Result, Task, ValueType};
 use napi_derive::napi;
 
+use self::host::Wait;
 use self::run::{Progress, Run};
 
 thread_local! {
-    static SESSION: Arc<Session> = Arc::new(Session::new(std::process::id(), cfg!(windows)));
+    static THREAD: Arc<Thread> = Arc::new(Thread::new(std::process::id(), cfg!(windows)));
     static PARKED: RefCell<HashMap<u32, Run>> = RefCell::default();
     static LAST_PARKED: Cell<u32> = const { Cell::new(0) };
+}
+
+/// The package's version and the hash of its call table, which the build sets.
+#[napi]
+pub fn version() -> &'static str {
+    option_env!("CODEX_PAIR_VERSION").unwrap_or("unknown")
 }
 
 /// Readies the addon for this thread. Call it once, before anything else.
@@ -31,36 +38,35 @@ pub fn attach(env: Env) -> Result<()> {
     // A panic reaches the caller as an error. It must not also print into a hook's stderr.
     std::panic::set_hook(Box::new(|_| {}));
     // A terminated worker thread runs no `finally`, so its locks are released here.
-    env.add_env_cleanup_hook(SESSION.with(Arc::clone), |session| {
-        drop(Run::new("releaseAllLocks".to_owned(), Args::default(), session).finish());
+    env.add_env_cleanup_hook(THREAD.with(Arc::clone), |thread| {
+        drop(Run::new("release_all_locks".to_owned(), Vec::new(), thread).finish(|_| f64::NAN));
     })?;
     Ok(())
 }
 
 /// Runs a call to its end on this thread, and gives its envelope.
 #[napi]
-pub fn call(name: String, args: Vec<Unknown<'_>>) -> Result<String> {
-    begin(name, args)?.finish().map_err(Error::from_reason)
+pub fn call(name: String, args: Vec<Unknown<'_>>, parse_date: Function<'_, String, f64>) -> Result<String> {
+    begin(name, args)?.finish(|text| parse_date.call(text).unwrap_or(f64::NAN)).map_err(Error::from_reason)
 }
 
 /// Runs a call on a worker. It resolves to the envelope, or to `{"sleep":ms,"parked":id}`.
 #[napi]
-pub fn start(name: String, args: Vec<Unknown<'_>>) -> Result<AsyncTask<Stretch>> {
-    Ok(AsyncTask::new(Stretch(Some(begin(name, args)?))))
+pub fn start(name: String, args: Vec<Unknown<'_>>) -> Result<AsyncTask<RunTask>> {
+    Ok(AsyncTask::new(RunTask(Some(begin(name, args)?))))
 }
 
 /// Goes on with a parked call, after its sleep or because the caller's signal has `aborted` it.
 #[napi]
-pub fn wake(parked: u32, aborted: bool) -> Result<AsyncTask<Stretch>> {
+pub fn wake(parked: u32, aborted: bool) -> Result<AsyncTask<RunTask>> {
     let run = PARKED.with_borrow_mut(|runs| runs.remove(&parked));
     let run = run.ok_or_else(|| Error::from_reason("no such call is parked"))?;
-    run.wake(aborted);
-    Ok(AsyncTask::new(Stretch(Some(run))))
+    Ok(AsyncTask::new(RunTask(Some(run.answer(if aborted { Err(Code::Aborted) } else { Ok(Reply::Done) })))))
 }
 
 fn begin(name: String, args: Vec<Unknown<'_>>) -> Result<Run> {
     let args = args.into_iter().map(to_value).collect::<Result<_>>()?;
-    Ok(Run::new(name, Args(args), SESSION.with(Arc::clone)))
+    Ok(Run::new(name, args, THREAD.with(Arc::clone)))
 }
 
 fn to_value(value: Unknown<'_>) -> Result<Value> {
@@ -74,23 +80,23 @@ fn to_value(value: Unknown<'_>) -> Result<Value> {
 }
 
 /// The part of an async call up to its next sleep.
-pub struct Stretch(Option<Run>);
+pub struct RunTask(Option<Run>);
 
-impl Task for Stretch {
+impl Task for RunTask {
     type Output = Progress;
     type JsValue = String;
 
     fn compute(&mut self) -> Result<Progress> {
-        self.0
-            .take()
-            .map_or_else(|| Err("a stretch ran twice".to_owned()), Run::advance)
-            .map_err(Error::from_reason)
+        self.0.take().ok_or("a task ran twice".to_owned()).and_then(Run::advance).map_err(Error::from_reason)
     }
 
     fn resolve(&mut self, _: Env, progress: Progress) -> Result<String> {
         Ok(match progress {
             Progress::Done(envelope) => envelope,
-            Progress::Asleep(run, ms) => {
+            Progress::Waiting(_, Wait::ParseDate { .. }) => {
+                return Err(Error::from_reason("only a sync call reads dates"));
+            }
+            Progress::Waiting(run, Wait::Sleep { ms }) => {
                 let id = LAST_PARKED.get().wrapping_add(1);
                 LAST_PARKED.set(id);
                 PARKED.with_borrow_mut(|runs| runs.insert(id, run));

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use codex_pair_calls::{Args, Job};
-use codex_pair_core::{Io, Session};
+use codex_pair_calls::{Job, Thread, Value};
+use codex_pair_core::sys::{Answer, Reply, locked};
 
-use crate::host::NativeHost;
+use crate::host::{NativeHost, Wait};
 
 /// A call under way.
 pub struct Run {
@@ -20,58 +20,54 @@ pub struct Run {
 pub enum Progress {
     /// To its end, with this envelope.
     Done(String),
-    /// To a sleep of so many milliseconds.
-    Asleep(Run, u64),
+    /// To something that it has to wait for.
+    Waiting(Run, Wait),
 }
 
 impl Run {
-    pub fn new(name: String, args: Args, session: Arc<Session>) -> Self {
+    pub fn new(name: String, args: Vec<Value>, thread: Arc<Thread>) -> Self {
         let host = Arc::new(NativeHost::default());
-        Self { job: codex_pair_calls::start(name, Io::new(host.clone(), session), args), host }
+        Self { job: codex_pair_calls::start(name, args, host.clone(), thread), host }
     }
 
-    /// Runs until the call ends or sleeps. An error is the message of a panic.
+    /// Runs until the call ends or waits. An error is the message of a panic.
     pub fn advance(mut self) -> Result<Progress, String> {
-        match catch_unwind(AssertUnwindSafe(|| {
-            self.job.as_mut().poll(&mut Context::from_waker(Waker::noop()))
-        })) {
-            Ok(Poll::Ready(envelope)) => Ok(Progress::Done(envelope)),
-            Ok(Poll::Pending) => {
-                let ms = self.host.wanted_sleep_ms();
-                Ok(Progress::Asleep(self, ms))
-            }
-            Err(panic) => {
-                let message = panic.downcast_ref::<String>().map(String::as_str);
-                let message =
-                    message.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-                Err(format!("codex-pair-state hit a bug of its own: {message}"))
-            }
-        }
+        let poll = AssertUnwindSafe(|| self.job.as_mut().poll(&mut Context::from_waker(Waker::noop())));
+        let polled = catch_unwind(poll).map_err(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            message.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
+        });
+        let Poll::Ready(envelope) = polled? else {
+            let wait = locked(&self.host.wait).take().ok_or("a call waits for nothing")?;
+            return Ok(Progress::Waiting(self, wait));
+        };
+        Ok(Progress::Done(envelope))
     }
 
-    pub fn wake(&self, aborted: bool) {
-        self.host.wake(aborted);
+    pub fn answer(self, answer: Answer) -> Self {
+        *locked(&self.host.answer) = Some(answer);
+        self
     }
 
     /// Runs to the end, sleeping on this thread.
-    pub fn finish(mut self) -> Result<String, String> {
+    pub fn finish(mut self, parse_date: impl Fn(String) -> f64) -> Result<String, String> {
         loop {
-            match self.advance()? {
+            self = match self.advance()? {
                 Progress::Done(envelope) => return Ok(envelope),
-                Progress::Asleep(run, ms) => {
-                    std::thread::sleep(Duration::from_millis(ms));
-                    run.wake(false);
-                    self = run;
+                Progress::Waiting(run, Wait::ParseDate { text }) => {
+                    run.answer(Ok(Reply::Time(parse_date(text))))
                 }
-            }
+                Progress::Waiting(run, Wait::Sleep { ms }) => {
+                    std::thread::sleep(Duration::from_millis(ms));
+                    run.answer(Ok(Reply::Done))
+                }
+            };
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use codex_pair_calls::Value;
-
     use super::*;
 
     #[test]
@@ -80,9 +76,9 @@ mod tests {
         std::fs::create_dir(&folder).unwrap();
         #[cfg(unix)]
         std::os::unix::fs::symlink("target", folder.join("link")).unwrap();
-        let session = Arc::new(Session::new(std::process::id(), cfg!(windows)));
-        let args = Args(vec![Value::Text(folder.to_str().unwrap().to_owned())]);
-        let envelope = Run::new("conformance".to_owned(), args, session).finish().unwrap();
+        let thread = Arc::new(Thread::new(std::process::id(), cfg!(windows)));
+        let args = vec![Value::Text(folder.to_str().unwrap().to_owned())];
+        let envelope = Run::new("conformance".to_owned(), args, thread).finish(|_| f64::NAN).unwrap();
         std::fs::remove_dir_all(&folder).unwrap();
         assert!(envelope.contains(r#""failures":[]"#), "{envelope}");
     }

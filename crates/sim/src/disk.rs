@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use codex_pair_core::Code;
-use codex_pair_core::host::{Access, Answer, Entry, Handle, Kind, Op, Reply, Stat};
+use codex_pair_core::sys::{Access, Answer, Code, Entry, Handle, Kind, Op, Reply, Stat};
 
 type Inode = usize;
 const ROOT: Inode = 0;
@@ -112,6 +111,15 @@ impl Disk {
             Content::Link(target) if follow && target.starts_with('/') => self.find(target, true),
             Content::Link(target) if follow => self.find(&format!("{folder}/{target}"), true),
             _ => Ok(inode),
+        }
+    }
+
+    fn real_path(&self, path: &str) -> Result<String, Code> {
+        let Some((folder, name)) = path.rsplit_once('/') else { return Ok(String::new()) };
+        match &self.nodes[self.find(path, false)?].content {
+            Content::Link(target) if target.starts_with('/') => self.real_path(target),
+            Content::Link(target) => self.real_path(&format!("{folder}/{target}")),
+            _ => Ok(format!("{}/{name}", self.real_path(folder)?)),
         }
     }
 
@@ -289,7 +297,10 @@ impl Disk {
             }
             Op::Unlink { path } | Op::RemoveDir { path } => self.unname(path)?,
             Op::MakeDir { path, mode } => drop(self.create(path, Content::Folder(BTreeMap::new()), mode)?),
-            Op::Probe { .. } | Op::Sleep { .. } => unreachable!("the host answers these"),
+            Op::RealPath { path } => return self.real_path(path).map(|real| Reply::Bytes(real.into_bytes())),
+            Op::Probe { .. } | Op::ParseDate { .. } | Op::Sleep { .. } => {
+                unreachable!("the host answers these")
+            }
         }
         Ok(Reply::Done)
     }

@@ -3,8 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 
-use codex_pair_core::Code;
-use codex_pair_core::host::{Access, Answer, Handle, Host, Op, Reply};
+use codex_pair_core::sys::{Access, Answer, Code, Handle, Host, Op, Reply};
 
 use crate::Machine;
 
@@ -49,6 +48,7 @@ impl SimHost {
     fn answer(&self, op: Op<'_>) -> Answer {
         match op {
             Op::Sleep { .. } => Ok(Reply::Done),
+            Op::ParseDate { .. } => Ok(Reply::Time(f64::NAN)),
             Op::Probe { pid } if self.machine.world().alive.get(pid as usize - 1) == Some(&true) => {
                 Ok(Reply::Done)
             }

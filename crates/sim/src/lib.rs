@@ -4,6 +4,7 @@
 //! which op fails, and who is frozen or killed. Time passes only when asked to, and everything follows
 //! from a seed.
 
+mod call;
 mod disk;
 mod host;
 mod process;

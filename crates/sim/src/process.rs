@@ -3,26 +3,25 @@
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use codex_pair_calls::{Args, Job, Value};
-use codex_pair_core::{Io, Session};
+use codex_pair_calls::{Job, Thread};
 use serde_json::{Value as Json, json};
 
 use crate::host::SimHost;
-use crate::{Fault, Machine};
+use crate::{Fault, Machine, call};
 
 /// How a call ended.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     /// Its value, or `{"error": code}`.
     pub value: Json,
-    /// The errors that it hid.
-    pub notes: Vec<String>,
+    /// The errors that it went on after.
+    pub log: Vec<String>,
 }
 
 /// A process. It lives until it is dropped, which is a kill: nothing more of its call runs.
 pub struct Process {
     host: Arc<SimHost>,
-    session: Arc<Session>,
+    thread: Arc<Thread>,
     job: Option<Job>,
 }
 
@@ -31,9 +30,9 @@ impl Process {
         let mut world = machine.world();
         world.alive.push(true);
         let pid = world.alive.len() as u32;
-        let session = Arc::new(Session::new(pid, world.windows));
+        let thread = Arc::new(Thread::new(pid, world.windows));
         drop(world);
-        let mut process = Self { host: Arc::new(SimHost::new(machine, pid)), session, job: None };
+        let mut process = Self { host: Arc::new(SimHost::new(machine, pid)), thread, job: None };
         process.call(&json!(["identify", "simulated", false]));
         process
     }
@@ -51,20 +50,10 @@ impl Process {
         state.fired
     }
 
-    /// Begins `[name, ...arguments]`. An argument that is an array or an object crosses as JSON text.
+    /// Begins `[name, ...arguments]`. Options go by name, and any other array or object as JSON text.
     pub fn begin(&mut self, call: &Json) {
-        let [Json::String(name), args @ ..] = &call.as_array().expect("a call is an array")[..] else {
-            panic!("a call starts with its name")
-        };
-        let args = args.iter().map(|arg| match arg {
-            Json::Null => Value::Null,
-            Json::Bool(flag) => Value::Number(u8::from(*flag).into()),
-            Json::Number(number) => Value::Number(number.as_f64().unwrap_or_default()),
-            Json::String(text) => Value::Text(text.clone()),
-            nested => Value::Text(nested.to_string()),
-        });
-        let io = Io::new(self.host.clone(), self.session.clone());
-        self.job = Some(codex_pair_calls::start(name.clone(), io, Args(args.collect())));
+        let (name, values) = call::flatten(call);
+        self.job = Some(codex_pair_calls::start(name, values, self.host.clone(), self.thread.clone()));
     }
 
     /// Whether a call is under way.
@@ -86,9 +75,9 @@ impl Process {
         };
         self.job = None;
         let envelope: Json = serde_json::from_str(&envelope).expect("an envelope is JSON");
-        let value =
-            envelope.get("value").cloned().unwrap_or_else(|| json!({ "error": envelope["error"]["code"] }));
-        Some(Outcome { value, notes: serde_json::from_value(envelope["notes"].clone()).unwrap_or_default() })
+        let error = envelope["error"].as_object().map(|error| json!({ "error": error["code"] }));
+        let log = serde_json::from_value(envelope["log"].clone()).expect("a log is a list of text");
+        Some(Outcome { value: error.unwrap_or_else(|| envelope["value"].clone()), log })
     }
 
     /// Runs the call under way to its end.

@@ -4,15 +4,15 @@ use std::sync::Mutex;
 use std::task::Poll;
 
 use codex_pair_calls::Value;
-use codex_pair_core::Code;
-use codex_pair_core::host::{Answer, Entry, Handle, Host, Kind, Op, Reply, Stat};
+use codex_pair_core::format::json::to_json;
+use codex_pair_core::sys::{Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat, locked};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 // The build wraps the generated glue in a function, whose argument is this `host`.
 #[wasm_bindgen(js_namespace = host)]
 extern "C" {
-    /// Queues an op. `kind` indexes the table in `js/internal/wasm/ops.js`, which says what the rest mean.
-    fn request(kind: u8, path: Option<&str>, bytes: Option<&[u8]>, a: f64, b: f64, c: f64, d: f64);
+    /// Queues an op, as JSON. Only a write has `bytes`. Without them, this is the envelope that ends the call.
+    fn request(json: &str, bytes: Option<&[u8]>);
     // V8 compiles a wrapper for each signature when the module loads, so these three share one.
     fn close(file: f64) -> f64;
     fn now(_: f64) -> f64;
@@ -21,28 +21,18 @@ extern "C" {
 
 /// Delivers the envelope of the call that is running. Returning it would take one more wrapper.
 pub fn finish(envelope: &str) {
-    request(u8::MAX, Some(envelope), None, 0.0, 0.0, 0.0, 0.0);
+    request(envelope, None);
 }
 
 /// The host of one call.
 #[derive(Default)]
 pub struct WasmHost {
-    answers: Mutex<Option<Vec<Value>>>,
-}
-
-impl WasmHost {
-    pub fn answer(&self, values: Vec<Value>) {
-        self.swap(Some(values));
-    }
-
-    fn swap(&self, values: Option<Vec<Value>>) -> Option<Vec<Value>> {
-        std::mem::replace(&mut *self.answers.lock().ok()?, values)
-    }
+    pub answers: Mutex<Option<Vec<Value>>>,
 }
 
 impl Host for WasmHost {
     fn perform(&self, ops: &[Op<'_>]) -> Poll<Vec<Answer>> {
-        let Some(values) = self.swap(None) else {
+        let Some(values) = locked(&self.answers).take() else {
             ops.iter().for_each(send);
             return Poll::Pending;
         };
@@ -68,31 +58,7 @@ impl Host for WasmHost {
 }
 
 fn send(op: &Op<'_>) {
-    let on_file = |kind, file: Handle, b, c, d| request(kind, None, None, file.into(), b, c, d);
-    let on_path = |kind, path, a: u32, b: u32| request(kind, Some(path), None, a.into(), b.into(), 0.0, 0.0);
-    let on_paths = |kind, from, to: &str| request(kind, Some(from), Some(to.as_bytes()), 0.0, 0.0, 0.0, 0.0);
-    match *op {
-        Op::Open { path, access, mode } => on_path(0, path, access as u32, mode),
-        Op::Read { file, offset, len } => on_file(1, file, offset as f64, len as f64, 0.0),
-        Op::Write { file, bytes } => request(2, None, Some(bytes), file.into(), 0.0, 0.0, 0.0),
-        Op::Copy { file, offset, len, to } => on_file(3, file, offset as f64, len as f64, to.into()),
-        Op::Truncate { file, len } => on_file(4, file, len as f64, 0.0, 0.0),
-        Op::Flush { file } => on_file(5, file, 0.0, 0.0, 0.0),
-        Op::SetMode { file, mode } => on_file(6, file, mode.into(), 0.0, 0.0),
-        Op::SetOwner { file, uid, gid } => on_file(7, file, uid.into(), gid.into(), 0.0),
-        Op::TryLock { file, .. } => on_file(8, file, 0.0, 0.0, 0.0),
-        Op::FileStat { file } => on_file(9, file, 0.0, 0.0, 0.0),
-        Op::Stat { path, follow } => on_path(10, path, follow.into(), 0),
-        Op::List { path } => on_path(11, path, 0, 0),
-        Op::ReadLink { path } => on_path(12, path, 0, 0),
-        Op::Rename { from, to } => on_paths(13, from, to),
-        Op::Link { from, to } => on_paths(14, from, to),
-        Op::Unlink { path } => on_path(15, path, 0, 0),
-        Op::MakeDir { path, mode } => on_path(16, path, mode, 0),
-        Op::RemoveDir { path } => on_path(17, path, 0, 0),
-        Op::Probe { pid } => on_file(18, pid, 0.0, 0.0, 0.0),
-        Op::Sleep { ms } => request(19, None, None, ms as f64, 0.0, 0.0, 0.0),
-    }
+    request(to_json(op).text(), Some(if let Op::Write { bytes, .. } = op { bytes } else { &[] }));
 }
 
 /// The answers, one after the other. Each is an error's code, or `null` and then the reply's values.
@@ -105,10 +71,11 @@ impl Values {
         }
         Ok(match op {
             Op::Open { .. } => Reply::Opened(self.number() as Handle),
-            Op::Read { .. } | Op::ReadLink { .. } => Reply::Bytes(self.bytes()),
+            Op::Read { .. } | Op::ReadLink { .. } | Op::RealPath { .. } => Reply::Bytes(self.bytes()),
             Op::Write { .. } | Op::Copy { .. } | Op::TryLock { .. } => Reply::Count(self.number() as u64),
             Op::FileStat { .. } | Op::Stat { .. } => Reply::Stat(self.stat()),
             Op::List { .. } => Reply::Entries(self.entries()),
+            Op::ParseDate { .. } => Reply::Time(self.number()),
             _ => Reply::Done,
         })
     }

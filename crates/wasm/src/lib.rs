@@ -6,12 +6,12 @@
 
 mod host;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Waker};
 
-use codex_pair_calls::{Args, Job, Value};
-use codex_pair_core::{Io, Session};
+use codex_pair_calls::{Job, Thread, Value};
+use codex_pair_core::sys::locked;
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use self::host::WasmHost;
@@ -23,22 +23,31 @@ type Run = (Job, Arc<WasmHost>);
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
-static SESSION: OnceLock<Arc<Session>> = OnceLock::new();
+static THREAD: OnceLock<Arc<Thread>> = OnceLock::new();
 
 thread_local! {
-    static STACK: RefCell<Vec<Value>> = const { RefCell::new(Vec::new()) };
+    static STACK: Cell<Vec<Value>> = const { Cell::new(Vec::new()) };
     /// The calls that wait for answers, by the small numbers that JavaScript gave them.
     static WAITING: RefCell<Vec<Option<Run>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Readies the module. Call it once, before anything else.
+/// Readies the module, and delivers the version and table hash that the build set. Call it first.
 #[wasm_bindgen]
 pub fn attach(pid: u32, windows: bool) {
-    SESSION.get_or_init(|| Arc::new(Session::new(pid, windows)));
+    THREAD.get_or_init(|| Arc::new(Thread::new(pid, windows)));
+    host::finish(option_env!("CODEX_PAIR_VERSION").unwrap_or("unknown"));
 }
 
 fn push(value: Value) {
-    STACK.with_borrow_mut(|stack| stack.push(value));
+    let mut stack = STACK.take();
+    stack.push(value);
+    STACK.set(stack);
+}
+
+/// Empties the stack, where a push that threw has left part of a list.
+#[wasm_bindgen]
+pub fn clear() {
+    STACK.take();
 }
 
 /// Pushes `null`.
@@ -69,15 +78,15 @@ pub fn push_bytes(bytes: Vec<u8>) {
 #[wasm_bindgen]
 pub fn start(id: usize, name: String) {
     let host = Arc::new(WasmHost::default());
-    let io = Io::new(host.clone(), SESSION.get().expect("the module is attached").clone());
-    advance(id, (codex_pair_calls::start(name, io, Args(STACK.take())), host));
+    let thread = THREAD.get().expect("the module is attached").clone();
+    advance(id, (codex_pair_calls::start(name, STACK.take(), host.clone(), thread), host));
 }
 
 /// Answers the ops that call `id` has asked for.
 #[wasm_bindgen]
 pub fn resume(id: usize) {
     let run = WAITING.with_borrow_mut(|waiting| waiting[id].take()).expect("the call is waiting");
-    run.1.answer(STACK.take());
+    *locked(&run.1.answers) = Some(STACK.take());
     advance(id, run);
 }
 

@@ -1,17 +1,19 @@
-// Loads a WASM module and drives its calls. The other side is `crates/wasm`.
+// Drives a WASM module's calls. The other side is `crates/wasm`.
 
-import { bundleDir, fs, nodePath } from "../builtins.js";
-import { messageOf, quietly } from "../report.js";
+import { fs } from "../builtins.js";
+import { checkVersion, panicked } from "../envelope.js";
+import { quietly } from "../report.js";
 import { answerAsync, answerSync } from "./loops.js";
-import { makeOps } from "./ops.js";
+import { stepsOf } from "./ops.js";
 
 /** @import { Argument, Binding } from "../envelope.js" */
-/** @import { Request } from "./ops.js" */
+/** @import { Steps } from "./ops.js" */
 
 /**
  * @typedef {object} Exports
  * @property {(options: { module: WebAssembly.Module }) => void} initSync
  * @property {(pid: number, windows: boolean) => void} attach
+ * @property {() => void} clear
  * @property {() => void} pushNull
  * @property {(number: number) => void} pushNumber
  * @property {(text: string) => void} pushText
@@ -20,56 +22,53 @@ import { makeOps } from "./ops.js";
  * @property {(id: number) => void} resume
  */
 
-/** @typedef {{ requests: Request[], closes: number[], envelope?: string }} Step */
+/** @typedef {{ ops: Steps[], closes: number[], envelope?: string }} Step */
 
-/** The `kind` of the request that ends a call. */
-const FINISH = 255;
 /** The glue copies text character by character, which is slow until V8 has optimised it. */
 const SHORT_TEXT = 200;
 
-/** @typedef {{ file: string, glue: (host: object) => Exports }} WasmModule */
+/** @typedef {(host: object) => Exports} Glue */
 
 /**
- * @param {WasmModule} module
+ * @param {WebAssembly.Module} module
+ * @param {Glue} glue
+ * @param {string} path
  * @returns {Binding}
  */
-export function loadWasm({ file, glue }) {
-  const path = nodePath.join(bundleDir(), file);
+export function bind(module, glue, path) {
   const windows = process.platform === "win32";
-  const ops = makeOps();
   /** What the module has asked for since it was last entered. */
-  let asked = /** @type {Step} */ ({ requests: [], closes: [] });
+  let asked = /** @type {Step} */ ({ ops: [], closes: [] });
   /** @type {number[]} */
   const freeIds = [];
   let nextId = 0;
 
   const wasm = glue({
-    /** @type {(kind: number, path: string, bytes: Uint8Array, a: number, b: number, c: number, d: number) => void} */
-    request(kind, path, bytes, a, b, c, d) {
-      if (kind === FINISH) asked.envelope = path;
+    /** @type {(json: string, bytes?: Uint8Array) => void} */
+    request(json, bytes) {
       // `bytes` is a view of the module's memory, which may move before the op runs.
-      else asked.requests.push({ kind, path, bytes: bytes?.slice(), a, b, c, d });
+      if (bytes) asked.ops.push(stepsOf(JSON.parse(json), bytes.slice()));
+      else asked.envelope = json;
     },
     close: (/** @type {number} */ descriptor) => asked.closes.push(descriptor),
     now: () => Date.now(),
     random: () => Math.random() * 2 ** 32,
   });
-  try {
-    wasm.initSync({ module: new WebAssembly.Module(fs.readFileSync(path)) });
-  } catch (error) {
-    throw new Error(`${path} cannot be loaded: ${messageOf(error)}`);
-  }
+  wasm.initSync({ module });
   wasm.attach(process.pid, windows);
+  checkVersion(asked.envelope);
 
   /**
-   * Runs call `id` until it ends or asks for more: from its start if it is named, else with its answers.
+   * Runs call `id` until it ends or asks for more.
+   * @param {"start" | "resume"} how
    * @param {number} id
-   * @param {Argument[][]} lists
-   * @param {string} [name]
+   * @param {string} name
+   * @param {Argument[][]} lists Its arguments, or the answers to its ops.
    */
-  function enter(id, lists, name) {
-    asked = { requests: [], closes: [] };
+  function enter(how, id, name, lists) {
+    asked = { ops: [], closes: [] };
     try {
+      wasm.clear();
       for (const values of lists) {
         for (const value of values) {
           if (value === null || value === undefined) wasm.pushNull();
@@ -79,17 +78,14 @@ export function loadWasm({ file, glue }) {
           else wasm.pushBytes(Buffer.from(value));
         }
       }
-      if (name === undefined) wasm.resume(id);
+      if (how === "resume") wasm.resume(id);
       else wasm.start(id, name);
       if (asked.envelope !== undefined) freeIds.push(id);
       return asked;
     } catch (cause) {
-      throw new Error(`codex-pair-state hit a bug of its own: ${messageOf(cause)}`, { cause });
+      throw panicked(name, cause);
     }
   }
-
-  /** @param {Request} request */
-  const stepsOf = (request) => ops[request.kind](request);
 
   return {
     backend: "wasm",
@@ -97,35 +93,32 @@ export function loadWasm({ file, glue }) {
 
     call(name, args) {
       const id = freeIds.pop() ?? nextId++;
-      for (let step = enter(id, [args], name); ; ) {
+      for (let step = enter("start", id, name, [args]); ; ) {
         for (const descriptor of step.closes) quietly(() => fs.closeSync(descriptor));
         if (step.envelope !== undefined) return JSON.parse(step.envelope);
-        step = enter(
-          id,
-          step.requests.map((request) => answerSync(stepsOf(request))),
-        );
+        step = enter("resume", id, name, step.ops.map(answerSync));
       }
     },
 
     async callAsync(name, args, signal) {
       const id = freeIds.pop() ?? nextId++;
-      for (let step = enter(id, [args], name); ; ) {
+      for (let step = enter("start", id, name, [args]); ; ) {
         const closed = step.closes.map(
           (descriptor) => new Promise((resolve) => fs.close(descriptor, resolve)),
         );
         // Only Windows minds an open file in a rename or a removal. Elsewhere the next ops run meanwhile.
         if (windows) await Promise.all(closed);
         if (step.envelope !== undefined) return JSON.parse(step.envelope);
-        const answers = await answerAll(step.requests.map(stepsOf), signal);
+        const answers = await answerAll(step.ops, signal);
         for (const closing of closed) await closing;
-        step = enter(id, answers);
+        step = enter("resume", id, name, answers);
       }
     },
   };
 }
 
 /**
- * @param {import("./ops.js").Steps[]} ops
+ * @param {Steps[]} ops
  * @param {AbortSignal} [signal]
  * @returns {Promise<Argument[][]>}
  */

@@ -33,6 +33,8 @@ function callSync(name, args) {
       // State files are usually absent, and the error that says so costs Node more than a second look.
       if (!fs.statSync(args[0], NO_THROW)) throw { code: "ENOENT" };
       return fs.openSync(args[0], args[1]);
+    case "realpath":
+      return fs.realpathSync.native(args[0]);
     case "probe":
       return process.kill(args[0], 0);
     case "sleep":
@@ -70,6 +72,8 @@ function callAsync(name, args, signal, done) {
       return fs[name](args[0], (error, stats) => done(error?.code === "ENOENT" ? null : error, stats));
     case "openToRead":
       return fs.open(args[0], args[1], done);
+    case "realpath":
+      return fs.realpath.native(args[0], done);
     case "probe":
       return done(null, process.kill(args[0], 0));
     case "sleep":

@@ -4,9 +4,9 @@
 import { fs } from "../builtins.js";
 
 /** @import { Dirent, Stats } from "node:fs" */
+/** @import { Op } from "../../generated/calls.js" */
 /** @import { Argument } from "../envelope.js" */
 
-/** @typedef {{ kind: number, path: string, bytes: Uint8Array, a: number, b: number, c: number, d: number }} Request */
 /** @typedef {Generator<[name: string, ...args: unknown[]], Argument[], any>} Steps */
 
 const COPY_CHUNK_BYTES = 1 << 20;
@@ -14,8 +14,8 @@ const COPY_CHUNK_BYTES = 1 << 20;
 /** @param {string} code */
 const failure = (code) => ({ code });
 
-/** @param {Uint8Array} bytes */
-const decode = (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+/** @type {(result: unknown) => Argument[]} */
+const done = () => [];
 
 /** @param {Stats | undefined} stats */
 function statValues(stats) {
@@ -27,94 +27,84 @@ function statValues(stats) {
 const kindLetter = (entry) =>
   entry.isFile() ? "f" : entry.isDirectory() ? "d" : entry.isSymbolicLink() ? "l" : "?";
 
-/**
- * @param {Request} request
- * @returns {Steps}
- */
-function* open({ path, a: access, b: mode }) {
+/** @type {(op: Op & { op: "open" }) => Steps} */
+function* open({ path, access, mode }) {
   const { O_APPEND, O_CREAT, O_EXCL, O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_RDWR, O_WRONLY } =
     fs.constants;
-  const flags = [O_RDONLY, O_WRONLY | O_CREAT | O_EXCL, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW, O_WRONLY][
-    access
-  ];
-  if (O_NOFOLLOW === undefined && flags & O_APPEND && (yield ["lstat", path])?.isSymbolicLink()) {
+  const flags = {
+    read: O_RDONLY,
+    create: O_WRONLY | O_CREAT | O_EXCL,
+    append: O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW,
+    overwrite: O_WRONLY,
+  }[access];
+  if (O_NOFOLLOW === undefined && access === "append" && (yield ["lstat", path])?.isSymbolicLink()) {
     throw failure("ELOOP");
   }
-  return [yield [flags === O_RDONLY ? "openToRead" : "open", path, flags | O_NONBLOCK | O_NOCTTY, mode]];
+  return [yield [access === "read" ? "openToRead" : "open", path, flags | O_NONBLOCK | O_NOCTTY, mode]];
 }
 
-/**
- * @param {Request} request
- * @returns {Steps}
- */
-function* read({ a: file, b: offset, c: length }) {
-  const buffer = Buffer.allocUnsafe(length);
-  return [buffer.subarray(0, yield ["read", file, buffer, 0, length, offset])];
-}
+/** @param {Dirent[]} entries */
+const listing = (entries) =>
+  entries
+    .sort((x, y) => (x.name < y.name ? -1 : 1))
+    .map((entry) => `${kindLetter(entry)}${entry.name}\0`)
+    .join("");
 
 /**
- * @param {Request} request
+ * The calls that answer `op`.
+ * @param {Op} op
+ * @param {Uint8Array} bytes What a write writes.
  * @returns {Steps}
  */
-function* copy({ a: file, b: offset, c: length, d: target }) {
-  const buffer = Buffer.allocUnsafe(Math.min(length, COPY_CHUNK_BYTES));
-  const count = yield ["read", file, buffer, 0, buffer.length, offset];
-  return [yield ["write", target, buffer, 0, count, null]];
-}
-
-/**
- * @param {Request} request
- * @returns {Steps}
- */
-function* list({ path }) {
-  /** @type {Dirent[]} */
-  const entries = yield ["readdir", path, { withFileTypes: true }];
-  let listing = "";
-  for (const entry of entries.sort((x, y) => (x.name < y.name ? -1 : 1))) {
-    listing += `${kindLetter(entry)}${entry.name}\0`;
+export function* stepsOf(op, bytes) {
+  switch (op.op) {
+    case "open":
+      return yield* open(op);
+    case "read": {
+      const buffer = Buffer.allocUnsafe(op.len);
+      return [buffer.subarray(0, yield ["read", op.file, buffer, 0, op.len, op.offset])];
+    }
+    case "write":
+      return [yield ["write", op.file, bytes, 0, bytes.length, null]];
+    case "copy": {
+      const buffer = Buffer.allocUnsafe(Math.min(op.len, COPY_CHUNK_BYTES));
+      const count = yield ["read", op.file, buffer, 0, buffer.length, op.offset];
+      return [yield ["write", op.to, buffer, 0, count, null]];
+    }
+    case "fileStat":
+      return statValues(yield ["fstat", op.file]);
+    case "stat":
+      return statValues(yield [op.follow ? "stat" : "lstat", op.path]);
+    case "list":
+      return [listing(yield ["readdir", op.path, { withFileTypes: true }])];
+    case "readLink":
+      return [yield ["readlink", op.path]];
+    case "realPath":
+      return [yield ["realpath", op.path]];
+    case "parseDate":
+      return [Date.parse(op.text)];
+    case "tryLock":
+      throw failure("ENOTSUP");
+    case "truncate":
+      return done(yield ["ftruncate", op.file, op.len]);
+    case "flush":
+      return done(yield ["fsync", op.file]);
+    case "setMode":
+      return done(yield ["fchmod", op.file, op.mode]);
+    case "setOwner":
+      return done(yield ["fchown", op.file, op.uid, op.gid]);
+    case "rename":
+    case "link":
+      return done(yield [op.op, op.from, op.to]);
+    case "unlink":
+      return done(yield ["unlink", op.path]);
+    case "makeDir":
+      return done(yield ["mkdir", op.path, op.mode]);
+    case "removeDir":
+      return done(yield ["rmdir", op.path]);
+    case "probe":
+      return done(yield ["probe", op.pid]);
+    case "sleep":
+      return done(yield ["sleep", op.ms]);
   }
-  return [listing];
 }
-
-/**
- * An op that is one call.
- * @param {(request: Request) => [name: string, ...args: unknown[]]} call
- * @param {(result: any) => Argument[]} reply
- * @returns {(request: Request) => Steps}
- */
-const single = (call, reply = () => []) =>
-  function* (request) {
-    return reply(yield call(request));
-  };
-
-/** By the number that `send` in `crates/wasm/src/host.rs` gives each. */
-export const makeOps = () => [
-  open,
-  read,
-  single(
-    ({ a: file, bytes }) => ["write", file, bytes, 0, bytes.length, null],
-    (count) => [count],
-  ),
-  copy,
-  single(({ a: file, b: length }) => ["ftruncate", file, length]),
-  single(({ a: file }) => ["fsync", file]),
-  single(({ a: file, b: mode }) => ["fchmod", file, mode]),
-  single(({ a: file, b: uid, c: gid }) => ["fchown", file, uid, gid]),
-  single(() => {
-    throw failure("ENOTSUP");
-  }),
-  single(({ a: file }) => ["fstat", file], statValues),
-  single(({ path, a: follow }) => [follow ? "stat" : "lstat", path], statValues),
-  list,
-  single(
-    ({ path }) => ["readlink", path],
-    (target) => [target],
-  ),
-  single(({ path, bytes }) => ["rename", path, decode(bytes)]),
-  single(({ path, bytes }) => ["link", path, decode(bytes)]),
-  single(({ path }) => ["unlink", path]),
-  single(({ path, a: mode }) => ["mkdir", path, mode]),
-  single(({ path }) => ["rmdir", path]),
-  single(({ a: pid }) => ["probe", pid]),
-  single(({ a: ms }) => ["sleep", ms]),
-];

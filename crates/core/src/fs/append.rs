@@ -1,10 +1,9 @@
 //! Adding a line to a file that has a cap on its size.
 
-use super::{WriteOptions, keep_lines, write_atomic};
-use crate::file::require_file;
-use crate::host::{Access, Stat};
-use crate::lines::{self, Backwards, Ending, Kept};
-use crate::{Code, Error, File, Io, Result, lock};
+use super::atomic::{WriteOptions, keep_lines, write_atomic};
+use crate::format::{Backwards, Ending, Kept, lines};
+use crate::lock;
+use crate::sys::{Access, Code, Error, File, Io, Result, Stat, require_file};
 
 /// How to append.
 #[derive(Clone, Copy, Debug, Default)]
@@ -13,14 +12,18 @@ pub struct AppendOptions {
     pub max_bytes: Option<u64>,
     /// The permission bits of a new file, less the umask.
     pub mode: Option<u32>,
-    /// How to take the lock on the file.
-    pub lock: lock::Options,
     /// Append without the lock where it cannot be had.
     pub fail_open: bool,
 }
 
 /// Adds `line` and its newline, under the lock on `path`.
-pub async fn append_line(io: &Io, path: &str, line: &str, options: AppendOptions) -> Result<()> {
+pub async fn append_line(
+    io: &Io,
+    path: &str,
+    line: &str,
+    options: AppendOptions,
+    lock: &lock::Options,
+) -> Result<()> {
     let line = line.strip_suffix('\n').unwrap_or(line);
     if line.contains('\n') {
         return Err(Error::new(Code::BadArgument, "line must be one line, but has a newline inside"));
@@ -28,51 +31,54 @@ pub async fn append_line(io: &Io, path: &str, line: &str, options: AppendOptions
     if let Some(stat) = io.lstat(path).await? {
         require_file(stat.kind, path)?;
     }
-    match lock::acquire(io, path, options.lock).await {
-        Ok(held) => {
-            let outcome = append(io, path, line, options, true).await;
-            io.hide(held.release(io).await);
+    match lock::acquire(io, path, lock).await {
+        Ok(guard) => {
+            let outcome = append(io, path, line, options).await;
+            io.log_err(guard.release(io).await);
             outcome
         }
         Err(error) if options.fail_open && error.code() != Code::Aborted => {
-            io.note(&error);
-            append(io, path, line, options, false).await
+            io.log(&error);
+            // Without the lock it must not rewrite the file, which could drop the holder's line.
+            let (file, _, ending) = open(io, path, options).await?;
+            lines::append(io, &file, ending, line).await.map(drop)
         }
         Err(error) => Err(error),
     }
 }
 
-/// Only a caller that has the lock may rewrite the file: anyone else could drop the holder's line.
-async fn append(io: &Io, path: &str, line: &str, options: AppendOptions, locked: bool) -> Result<()> {
-    let open = || io.open_regular(path, Access::Append, options.mode.unwrap_or(0o666));
-    let (mut file, mut stat) = open().await?;
-    let mut ending = lines::ending(io, &file, stat.size).await?;
-    if locked && ending == Ending::Wide {
-        let converted = lines::read_wide(io, &file, &stat, path).await?;
+async fn open(io: &Io, path: &str, options: AppendOptions) -> Result<(File, Stat, Ending)> {
+    let (file, stat) = io.open_regular(path, Access::Append, options.mode.unwrap_or(0o666)).await?;
+    let ending = lines::ending(io, &file, stat.size).await?;
+    Ok((file, stat, ending))
+}
+
+async fn append(io: &Io, path: &str, line: &str, options: AppendOptions) -> Result<()> {
+    let (mut file, mut stat, mut ending) = open(io, path, options).await?;
+    if ending == Ending::Wide {
+        let converted = lines::read_wide(io, &file, stat.size, path).await?;
         drop(file);
-        write_atomic(io, path, &converted, WriteOptions::default()).await?;
-        (file, stat) = open().await?;
-        ending = lines::ending(io, &file, stat.size).await?;
+        write_atomic(io, path, &converted, WriteOptions::UNFLUSHED).await?;
+        (file, stat, ending) = open(io, path, options).await?;
     }
     if let Some(max_bytes) =
-        options.max_bytes.filter(|&max| locked && stat.size > 0 && stat.size + line.len() as u64 >= max)
+        options.max_bytes.filter(|&max| stat.size > 0 && stat.size + line.len() as u64 >= max)
     {
         let room = max_bytes.saturating_sub(line.len() as u64 + 1).min(max_bytes / 2);
         keep_newest(io, path, file, &stat, room).await?;
-        (file, stat) = open().await?;
-        ending = Ending::Clean;
+        (file, stat, ending) = open(io, path, options).await?;
     }
     let outcome = lines::append(io, &file, ending, line).await.map(drop);
     // A write that fails half-way must not leave half a line.
-    if locked && outcome.is_err() {
-        io.hide(file.truncate(io, stat.size).await);
+    if outcome.is_err() {
+        io.log_err(file.truncate(io, stat.size).await);
     }
     outcome
 }
 
 async fn keep_newest(io: &Io, path: &str, file: File, stat: &Stat, mut room: u64) -> Result<()> {
-    let (mut lines, mut kept) = (Backwards::new(&file, stat.size), Kept::default());
-    while let Some(line) = lines.next(io).await?
+    let (mut lines, mut kept) = (Backwards::new(stat.size), Kept::default());
+    while let Some(line) = lines.next(io, &file).await?
         && let Some(left) = room.checked_sub(line.end - line.start + 1)
     {
         room = left;

@@ -1,8 +1,12 @@
 //! A capped trail of what went wrong, one file for each session.
 
-use super::{AppendOptions, SweepOptions, append_line, sweep};
-use crate::json::{Object, ToJson};
-use crate::{Io, lock, path, text};
+use serde::Serialize;
+
+use super::append::{AppendOptions, append_line};
+use super::sweep::{SweepCursors, SweepOptions, sweep};
+use crate::format::{json, text};
+use crate::lock;
+use crate::sys::{Io, path};
 
 const SUFFIX: &str = ".jsonl";
 const MAX_ID_CHARS: usize = 96;
@@ -18,22 +22,35 @@ pub fn file_path(folder: &str, session_id: &str) -> String {
 }
 
 /// Appends one line of JSON to `file`, which is [`file_path`]'s. It never fails.
-pub async fn record(io: &Io, file: &str, json: &str, max_bytes: u64, lock: lock::Options) {
-    let options = AppendOptions { max_bytes: Some(max_bytes), mode: None, lock, fail_open: true };
+pub async fn record(
+    io: &Io,
+    file: &str,
+    json: &str,
+    max_bytes: u64,
+    lock: &lock::Options,
+    cursors: &SweepCursors,
+) {
+    let options = AppendOptions { max_bytes: Some(max_bytes), mode: None, fail_open: true };
     let line = if json.len() as u64 >= max_bytes { &abridged(json, max_bytes) } else { json };
-    io.hide(append_line(io, file, line, options).await);
+    io.log_err(append_line(io, file, line, options, lock).await);
     let options = SweepOptions {
         max_age_ms: Some(MAX_AGE_MS),
         max_files: Some(MAX_FILES),
-        suffixes: Some(&[SUFFIX]),
+        suffixes: Some(vec![SUFFIX.into()]),
         probability: SWEEP_PROBABILITY,
         ..SweepOptions::default()
     };
-    io.hide(sweep(io, path::parent(file).unwrap_or(file), options).await);
+    io.log_err(sweep(io, path::parent(file).unwrap_or(file), options, cursors).await);
 }
 
 /// Stands for a diagnostic that alone would break the cap. Quoting at most doubles JSON text.
-fn abridged(json: &str, max_bytes: u64) -> String {
-    let start = text::head(json, (max_bytes / 4).saturating_sub(32) as usize);
-    Object::new().with("truncatedBytes", &json.len()).with("start", &start).to_json().0
+fn abridged(whole: &str, max_bytes: u64) -> String {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Abridged<'a> {
+        truncated_bytes: usize,
+        start: &'a str,
+    }
+    let start = text::head(whole, (max_bytes / 4).saturating_sub(32) as usize);
+    json::to_json(&Abridged { truncated_bytes: whole.len(), start }).into()
 }

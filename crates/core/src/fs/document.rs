@@ -1,10 +1,12 @@
 //! A JSON file that people also edit by hand: a change keeps its style, and all that it does not touch.
 
-use super::{WriteOptions, atomic, write_atomic};
-use crate::file::require_readable_size;
-use crate::json::{self, Json, Object, Raw, ToJson};
-use crate::text::Encoding;
-use crate::{Code, Error, Io, Result, path, time};
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::atomic::{self, WriteOptions, write_atomic};
+use crate::format::{Encoding, Json, JsonBuf, json, time};
+use crate::owner::sibling;
+use crate::sys::{Code, Error, Io, Result, require_readable_size};
 
 /// A file's content, as it was found.
 struct Document {
@@ -56,53 +58,52 @@ impl Document {
 }
 
 /// What a file holds.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Serialize, TS)]
+#[serde(tag = "found", content = "value", rename_all = "camelCase")]
 pub enum Content {
     /// It is missing or empty.
     Nothing,
     /// It does not parse, and the caller wants it set aside.
     Corrupt,
     /// Its value.
-    Value(Raw),
+    Value(JsonBuf),
 }
 
-impl ToJson for Content {
-    fn write_json(&self, out: &mut String) {
-        match self {
-            Self::Nothing => Object::new(),
-            Self::Corrupt => Object::new().with("corrupt", &true),
-            Self::Value(value) => Object::new().with("value", value),
-        }
-        .write_json(out);
-    }
+/// What an update does with a file that does not parse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnCorrupt {
+    /// It fails with `EBADJSON`.
+    Throw,
+    /// It copies the file aside, and starts afresh.
+    Reset,
 }
 
-/// Reads a file for an update. One that does not parse is `EBADJSON`, unless `reset`.
-pub async fn read(io: &Io, path: &str, reset: bool) -> Result<Content> {
+/// Reads a file for an update.
+pub async fn read(io: &Io, path: &str, on_corrupt: OnCorrupt) -> Result<Content> {
     match Document::read(io, path).await?.value(path) {
-        Ok(value) => Ok(value.map_or(Content::Nothing, |value| Content::Value(value.to_raw()))),
-        Err(_) if reset => Ok(Content::Corrupt),
+        Ok(value) => Ok(value.map_or(Content::Nothing, |value| Content::Value(value.to_buf()))),
+        Err(_) if on_corrupt == OnCorrupt::Reset => Ok(Content::Corrupt),
         Err(error) => Err(error),
     }
 }
 
-/// Writes the result of an update. A file that does not parse is refused, or with `reset` first copied aside.
-pub async fn write(io: &Io, path: &str, value: &str, mode: Option<u32>, reset: bool) -> Result<()> {
+/// Writes the result of an update.
+pub async fn write(io: &Io, path: &str, value: &str, mode: Option<u32>, on_corrupt: OnCorrupt) -> Result<()> {
     // What we write, we must be able to read again.
     let too_deep =
         |error: Error| Error::new(Code::BadArgument, &format!("the result of update is {}", error.cause()));
     let value = Json::parse(value).map_err(too_deep)?;
     let document = Document::read(io, path).await?;
     let old = match document.value(path) {
-        Err(_) if reset => {
+        Err(_) if on_corrupt == OnCorrupt::Reset => {
             let backup =
                 format!("corrupt-{}-{:04x}", time::iso(io.now()).replace(':', "-"), io.random() as u16);
-            atomic::set_aside(io, path, &path::with_suffix(path, &backup), &document.bytes).await?;
+            atomic::set_aside(io, path, &sibling::visible(path, &backup), &document.bytes).await?;
             None
         }
         old => old?,
     };
     let bytes = document.render(old, value);
     require_readable_size(bytes.len() as u64, path)?;
-    write_atomic(io, path, &bytes, WriteOptions { mode, fsync: true, verify: false }).await
+    write_atomic(io, path, &bytes, WriteOptions { mode, ..WriteOptions::default() }).await
 }

@@ -10,9 +10,9 @@ mod stderr;
 mod sweep;
 
 pub use append::{AppendOptions, append_line};
+pub(crate) use atomic::keep_lines;
 pub use atomic::{WriteOptions, write_atomic};
-pub(crate) use atomic::{keep_lines, resolve_links};
-pub use private::make_private_dir;
+pub use private::create_private_dir;
 pub use stderr::shows_transient_error;
 pub(crate) use sweep::by_age;
-pub use sweep::{SweepOptions, Swept, sweep};
+pub use sweep::{SweepCursors, SweepOptions, Swept, sweep};

@@ -1,11 +1,10 @@
 //! A folder of one user in a place that all users share.
 
-use crate::host::Access;
-use crate::{Code, Error, Io, Result};
+use crate::sys::{Access, Code, Error, Io, Result};
 
 /// Makes a folder in a shared place, such as the temporary folder, that only user `uid` can write.
-pub async fn make_private_dir(io: &Io, folder: &str, uid: Option<u32>) -> Result<()> {
-    let (false, Some(uid)) = (io.make_real_dir(folder, 0o700).await?, uid) else { return Ok(()) };
+pub async fn create_private_dir(io: &Io, folder: &str, uid: Option<u32>) -> Result<()> {
+    let (false, Some(uid)) = (io.create_real_dir(folder, 0o700).await?, uid) else { return Ok(()) };
     let opened = io.open(folder, Access::Read, 0).await?;
     let stat = opened.stat(io).await?;
     if stat.uid != uid {

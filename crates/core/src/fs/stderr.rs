@@ -1,6 +1,6 @@
 //! Tells a hook that crashed on a flaky disk from one that reached a verdict.
 
-use crate::retry::TRANSIENT;
+use crate::sys::retry::TRANSIENT;
 
 /// A code alone could be prose. It counts beside one of these.
 const SYSCALLS: [&str; 19] = [

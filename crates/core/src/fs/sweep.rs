@@ -1,17 +1,15 @@
 //! Keeping a folder of disposable files small, with a bounded amount of work for each call.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::sync::Mutex;
 
-use crate::error::if_present;
-use crate::host::Kind;
-use crate::json::{Object, ToJson};
-use crate::session::lock;
-use crate::{Io, Result, path};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::sys::{Io, Kind, Result, if_present, locked, path};
 
 /// What to remove, and how much work to put into it.
-#[derive(Clone, Copy, Debug)]
-pub struct SweepOptions<'a> {
+#[derive(Clone, Debug)]
+pub struct SweepOptions {
     /// Files older than this go.
     pub max_age_ms: Option<f64>,
     /// The oldest files go until this many are left.
@@ -21,12 +19,12 @@ pub struct SweepOptions<'a> {
     /// How many files one sweep removes.
     pub max_removals: usize,
     /// Only names with one of these endings count. `None` is every name.
-    pub suffixes: Option<&'a [&'a str]>,
+    pub suffixes: Option<Vec<String>>,
     /// The chance that the sweep runs at all.
     pub probability: f64,
 }
 
-impl Default for SweepOptions<'_> {
+impl Default for SweepOptions {
     fn default() -> Self {
         Self {
             max_age_ms: None,
@@ -40,7 +38,7 @@ impl Default for SweepOptions<'_> {
 }
 
 /// What a sweep did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Serialize, TS)]
 pub struct Swept {
     /// Whether it ran.
     pub sampled: bool,
@@ -50,55 +48,47 @@ pub struct Swept {
     pub removed: usize,
 }
 
-impl ToJson for Swept {
-    fn write_json(&self, out: &mut String) {
-        Object::new()
-            .with("sampled", &self.sampled)
-            .with("scanned", &self.scanned)
-            .with("removed", &self.removed)
-            .write_json(out);
-    }
-}
+/// The last name that a bounded sweep looked at, for the folders that one thread swept most recently.
+#[derive(Default)]
+pub struct SweepCursors(Mutex<Vec<(String, String)>>);
 
 /// Sweeps the regular files of `folder`. It never follows a link in it, nor enters a folder.
-pub async fn sweep(io: &Io, folder: &str, options: SweepOptions<'_>) -> Result<Swept> {
+pub async fn sweep(io: &Io, folder: &str, options: SweepOptions, cursors: &SweepCursors) -> Result<Swept> {
     if !io.chance(options.probability) {
         return Ok(Swept::default());
     }
     let mut files = Vec::new();
     for entry in if_present(io.list(folder).await)?.unwrap_or_default() {
-        let wanted =
-            options.suffixes.is_none_or(|suffixes| suffixes.iter().any(|end| entry.name.ends_with(end)));
+        let wanted = options
+            .suffixes
+            .as_ref()
+            .is_none_or(|suffixes| suffixes.iter().any(|end| entry.name.ends_with(end)));
         if wanted && entry.kind == Kind::File {
             files.push(path::join(folder, &entry.name));
         }
     }
     let total = files.len();
-    let window = next_window(io, folder, files, options.max_entries);
-    let mut oldest_first = by_age(io, &window).await;
+    let window = next_window(io, cursors, folder, files, options.max_entries);
+    let oldest_first = by_age(io, &window).await;
 
     let surplus = options.max_files.map_or(0, |max| surplus(oldest_first.len(), window.len(), total, max));
     let cutoff = options.max_age_ms.map_or(f64::NEG_INFINITY, |age| io.now() as f64 - age);
-    let (mut tried, mut removed) = (0, 0);
-    while tried < options.max_removals
-        && let Some(Reverse((modified_us, index))) = oldest_first.pop()
-        && (tried < surplus || (modified_us as f64) < cutoff * 1000.0)
-    {
-        tried += 1;
-        removed += usize::from(io.hide(io.unlink(&window[index]).await) == Some(true));
+    let mut removed = 0;
+    for (rank, (modified_ms, file)) in oldest_first.into_iter().enumerate().take(options.max_removals) {
+        if rank < surplus || modified_ms < cutoff {
+            removed += usize::from(io.log_err(io.unlink(file).await) == Some(true));
+        }
     }
     Ok(Swept { sampled: true, scanned: window.len(), removed })
 }
 
-/// The files that are still there, oldest first: each one's mtime in microseconds, and its index.
-pub(crate) async fn by_age(io: &Io, files: &[String]) -> BinaryHeap<Reverse<(i64, usize)>> {
-    let mut heap = BinaryHeap::new();
-    for (index, stat) in io.lstat_each(files).await.into_iter().enumerate() {
-        if let Some(Some(stat)) = io.hide(stat) {
-            heap.push(Reverse(((stat.modified_ms * 1000.0) as i64, index)));
-        }
-    }
-    heap
+/// The files that are still there, oldest first, with their mtimes.
+pub(crate) async fn by_age<'a>(io: &Io, files: &'a [String]) -> Vec<(f64, &'a String)> {
+    let stats = io.lstat_each(files).await.into_iter().map(|stat| io.log_err(stat).flatten());
+    let mut found: Vec<_> =
+        stats.zip(files).filter_map(|(stat, file)| Some((stat?.modified_ms, file))).collect();
+    found.sort_by(|a, b| a.0.total_cmp(&b.0));
+    found
 }
 
 /// How many of the oldest of the files `seen` in a window are past `max_files`.
@@ -113,12 +103,18 @@ fn surplus(seen: usize, window: usize, total: usize, max_files: usize) -> usize 
 
 /// The files to look at this time. Each sweep goes on where this thread's last one stopped, and a
 /// thread's first starts anywhere, so that short-lived hooks reach every file too.
-fn next_window(io: &Io, folder: &str, mut files: Vec<String>, size: usize) -> Vec<String> {
+fn next_window(
+    io: &Io,
+    cursors: &SweepCursors,
+    folder: &str,
+    mut files: Vec<String>,
+    size: usize,
+) -> Vec<String> {
     const REMEMBERED_FOLDERS: usize = 16;
     if files.len() <= size {
         return files;
     }
-    let mut cursors = lock(&io.session.sweep_cursors);
+    let mut cursors = locked(&cursors.0);
     let start = match cursors.iter().position(|(swept, _)| swept == folder).map(|at| cursors.remove(at)) {
         Some((_, last)) => files.partition_point(|file| *file <= last),
         None => io.random() as usize % files.len(),

@@ -2,16 +2,13 @@
 //!
 //! The file is never deleted: a waiter may have it open, and would then lock a file that nobody else can find.
 
-use super::{BEHIND_THIS_THREAD, Grip, HELD_BY_THIS_PROCESS, Wait};
-use crate::error::failed_with;
-use crate::host::Access;
-use crate::session::lock;
-use crate::{Code, File, Io, Result, path};
+use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Mode, Wait};
+use crate::sys::{Access, Code, File, Io, Result, failed_with, path};
 
 const OWNER_ONLY: u32 = 0o600;
 
 /// The locked files, with their inodes.
-pub(super) struct Files(Vec<(File, u64)>);
+pub(super) type Files = Vec<(File, u64)>;
 
 pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<Files> {
     let mut files = vec![lock_beside(io, real, wait).await?];
@@ -19,7 +16,7 @@ pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<
     if real != wait.path {
         files.push(lock_beside(io, wait.path, wait).await?);
     }
-    Ok(Files(files))
+    Ok(files)
 }
 
 async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File, u64)> {
@@ -28,16 +25,16 @@ async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File
     if failed_with(&opened, Code::NotFound)
         && let Some(folder) = path::parent(target)
     {
-        io.make_dirs(folder, 0o777).await?;
+        io.create_dir_all(folder, 0o777).await?;
         opened = io.open_regular(&lock_path, Access::Append, OWNER_ONLY).await;
     }
     let (file, stat) = opened?;
     // Whoever can open the file can hold the lock.
-    if stat.mode != OWNER_ONLY && !io.session.windows {
-        io.hide(file.set_mode(io, OWNER_ONLY).await);
+    if stat.mode != OWNER_ONLY && !io.is_windows() {
+        io.log_err(file.set_mode(io, OWNER_ONLY).await);
     }
-    while wait.options.behind_own_thread || !file.try_lock(io, wait.options.shared).await? {
-        let ours = this_thread_holds(io, stat.inode);
+    while wait.options.behind_own_thread || !file.try_lock(io, wait.options.mode == Mode::Shared).await? {
+        let ours = wait.options.own_inodes.0.contains(&stat.inode);
         if ours && wait.options.blocking {
             return Err(wait.deadlock());
         }
@@ -55,11 +52,4 @@ async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File
         wait.pause(io, u64::from(1 + io.random() % 8)).await?;
     }
     Ok((file, stat.inode))
-}
-
-fn this_thread_holds(io: &Io, inode: u64) -> bool {
-    lock(&io.session.held).locks.iter().any(|(_, held)| match &held.0 {
-        Grip::Kernel(Files(files)) => files.iter().any(|&(_, held)| held == inode),
-        Grip::Claim(_) => false,
-    })
 }

@@ -1,57 +1,56 @@
 //! Acknowledged concerns: one file each, so that writers never meet, plus the legacy `acks.json`.
 
-use super::Project;
-use super::layout::{ACKS, LEGACY_ACKS, Make, STATE, ack_name};
-use crate::claim::{Claim, Shape};
-use crate::file::require_readable_size;
-use crate::json::{self, Json, Object, Raw, ToJson};
-use crate::staged::Staged;
-use crate::{Result, path, time};
+use serde::Serialize;
+
+use super::claim::{Claim, Shape};
+use super::layout::{ACKS, LEGACY_ACKS, Make, Project, STATE, ack_name};
+use crate::format::{Json, JsonBuf, Map, json, time};
+use crate::owner::{Content, TempFile};
+use crate::sys::{Durability, Result, path, require_readable_size};
 
 /// Only the legacy file is ever rewritten, so only it has a claim.
-pub(super) const RESOURCE: &str = "acks";
+pub const RESOURCE: &str = "acks";
 
-/// Every acknowledgement by its hash. Of a repeated key the last counts, so a shard beats the legacy file.
-pub async fn read(project: &Project<'_>) -> Vec<(Raw, Raw)> {
-    let io = project.io;
-    let mut acks = Vec::new();
-    if let Some(Some(legacy)) = io.hide(project.read_json(&project.path(LEGACY_ACKS)).await) {
-        acks.extend(
-            Json::trusted(&legacy).members().0.iter().map(|(hash, ack)| (hash.to_raw(), ack.to_raw())),
-        );
+/// An acknowledgement's own file.
+#[derive(Serialize)]
+struct Shard<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hash: Option<Json<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<Json<'a>>,
+    ts: Json<'a>,
+}
+
+/// The hash and the acknowledgement in a shard, if it is sound.
+pub fn parse_shard(shard: Json<'_>) -> Option<(Json<'_>, JsonBuf)> {
+    let shard = shard.members();
+    let ack = Shard { hash: None, reason: Some(shard.get_string("reason")?), ts: shard.get_string("ts")? };
+    Some((shard.get_string("hash")?, json::to_json(&ack)))
+}
+
+/// Every acknowledgement by its hash. A shard beats the legacy file.
+pub async fn read(project: &Project<'_>) -> Map<JsonBuf> {
+    let mut acks = Map::default();
+    if let Some(legacy) = json::read_or_log(project.io, &project.path(LEGACY_ACKS)).await {
+        legacy.as_json().members().0.into_iter().for_each(|(hash, ack)| acks.insert(hash, ack.to_buf()));
     }
-    acks.extend(shards(project).await.into_iter().map(|(_, ack)| ack));
+    for (_, shard) in shards(project).await {
+        parse_shard(shard.as_json()).into_iter().for_each(|(hash, ack)| acks.insert(hash, ack));
+    }
     acks
 }
 
-/// The path and the content of each sound shard.
-async fn shards(project: &Project<'_>) -> Vec<(String, (Raw, Raw))> {
+/// The path and the content of each shard that parses.
+async fn shards(project: &Project<'_>) -> Vec<(String, JsonBuf)> {
     let (io, folder) = (project.io, project.path(ACKS));
     let mut shards = Vec::new();
-    for entry in io.hide_absent(io.list(&folder).await).unwrap_or_default() {
+    for entry in io.log_unless_absent(io.list(&folder).await).unwrap_or_default() {
         let path = path::join(&folder, &entry.name);
-        if entry.name.ends_with(".json")
-            && let Some(Some(shard)) = io.hide(project.read_json(&path).await)
-        {
-            shards.extend(parse_shard(Json::trusted(&shard)).map(|ack| (path, ack)));
+        if entry.name.ends_with(".json") {
+            shards.extend(json::read_or_log(io, &path).await.map(|shard| (path, shard)));
         }
     }
     shards
-}
-
-pub(crate) fn parse_shard(shard: Json<'_>) -> Option<(Raw, Raw)> {
-    let shard = shard.members();
-    let ack = Object::new().with("reason", &shard.get_string("reason")?).with("ts", &shard.get_string("ts")?);
-    Some((shard.get_string("hash")?.to_raw(), ack.to_json()))
-}
-
-/// [`read`], as one object.
-pub async fn read_object(project: &Project<'_>) -> Object {
-    let mut object = Object::new();
-    for (hash, ack) in read(project).await {
-        object.push(&hash, &ack);
-    }
-    object
 }
 
 /// Stores an acknowledgement, flushed because a person decided it. `key` is `hash` as a string.
@@ -62,25 +61,19 @@ pub async fn add(
     reason: Option<Json<'_>>,
 ) -> Result<()> {
     let io = project.io;
-    let ack =
-        Object::new().with_some("hash", hash).with_some("reason", reason).with("ts", &time::iso(io.now()));
-    let body = indented(&ack);
+    let now = json::to_json(&time::iso(io.now()));
+    let body = indented(&json::to_json(&Shard { hash, reason, ts: now.as_json() }));
     let target = path::join(&project.path(ACKS), &ack_name(key));
     require_readable_size(body.len() as u64, &target)?;
     let folder = project.folder(ACKS, Make::Everything).await?;
-    project
-        .stage(Make::Everything)
-        .await?
-        .fill(io, body.as_bytes(), true)
-        .await?
-        .replace(io, &target)
-        .await?;
+    let temp = project.temp_file(Make::Everything).await?;
+    temp.fill(io, Content::Bytes(&body), Durability::Flushed).await?.persist(io, &target).await?;
     io.flush_folder(&folder).await;
     Ok(())
 }
 
-fn indented(object: &Object) -> String {
-    json::pretty(Json::trusted(&object.to_json().0), "  ") + "\n"
+fn indented(value: &JsonBuf) -> Vec<u8> {
+    (json::pretty(value.as_json(), "  ") + "\n").into_bytes()
 }
 
 /// Withdraws an acknowledgement. `true` if there was one, in a shard or in the legacy file.
@@ -91,8 +84,9 @@ pub async fn remove(project: &Project<'_>, key: &str, hash: Json<'_>) -> Result<
     let shard = path::join(&project.path(ACKS), &ack_name(key));
     let mut doomed = Vec::from_iter(io.lstat(&shard).await?.map(|_| shard));
     // A file manager or a sync tool may have made copies, which count whatever their names.
-    for (path, (stored, _)) in shards(project).await {
-        if Json::trusted(&stored.0).roughly_same(hash) && !doomed.contains(&path) {
+    for (path, shard) in shards(project).await {
+        let is_copy = parse_shard(shard.as_json()).is_some_and(|(stored, _)| stored.same_scalar(hash));
+        if is_copy && !doomed.contains(&path) {
             doomed.push(path);
         }
     }
@@ -112,25 +106,25 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
     let (io, target) = (project.io, project.path(LEGACY_ACKS));
     let mut claim = Claim::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
     loop {
-        let Some(before) = project.read_json(&target).await? else { return Ok(false) };
-        let members = Json::trusted(&before).members().0;
-        if !members.iter().any(|(key, _)| key.roughly_same(hash)) {
+        let Some(before) = json::read(io, &target).await? else { return Ok(false) };
+        let members = before.as_json().members().0;
+        if !members.iter().any(|(key, _)| key.same_scalar(hash)) {
             return Ok(false);
         }
-        let mut rest = Object::new();
-        members.iter().filter(|(key, _)| !key.roughly_same(hash)).for_each(|(key, ack)| rest.push(key, ack));
+        let rest = indented(&json::object(members.into_iter().filter(|(key, _)| !key.same_scalar(hash))));
 
         // The flush is slow, so it comes before the claim, which then only checks that nothing has changed.
         let state = project.folder(STATE, Make::Nothing).await?;
         let old = io.stat(&target).await?;
-        let draft = project.stage(Make::BelowRoot).await?;
+        let draft = project.temp_file(Make::BelowRoot).await?;
         if let Some(old) = old {
-            io.hide(draft.file.take_after(io, &old).await);
+            io.log_err(draft.file.copy_permissions(io, &old).await);
         }
-        let Staged { path: staged, .. } = draft.fill(io, indented(&rest).as_bytes(), true).await?;
+        let TempFile { path: staged, .. } =
+            draft.fill(io, Content::Bytes(&rest), Durability::Flushed).await?;
         let outcome = async {
             claim.enter().await?;
-            let unchanged = project.read_json(&target).await?.as_ref() == Some(&before);
+            let unchanged = json::read(io, &target).await?.as_ref() == Some(&before);
             if unchanged {
                 claim.replace_with_file(&target, &staged).await?;
             }
@@ -138,7 +132,7 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
         };
         let outcome = outcome.await;
         let start_over = claim.leave(outcome.as_ref().err()).await;
-        io.hide(io.unlink(&staged).await);
+        io.log_err(io.unlink(&staged).await);
         if !start_over && outcome? {
             io.flush_folder(&state).await;
             return Ok(true);

@@ -1,35 +1,31 @@
 //! Reviews by the hash of what was reviewed. An entry is replaced whole, so it needs no lock.
 
-use std::cmp::Reverse;
+use super::layout::{CACHE, Make, Project, cache_names};
+use crate::format::{Json, JsonBuf, json};
+use crate::fs;
+use crate::owner::{Content, Tag, TempFile, temp};
+use crate::sys::{Code, Durability, Kind, Result, failed_with, if_present, path};
 
-use super::Project;
-use super::layout::{CACHE, Make, cache_names};
-use crate::error::{failed_with, if_present};
-use crate::host::Kind;
-use crate::json::{Json, Raw};
-use crate::staged::{self, Staged};
-use crate::tag::Tag;
-use crate::{Code, Result, fs, path, text};
-
-const TTL_MS: f64 = 600_000.0;
-const MAX_ENTRIES: usize = 50;
+/// How long an entry lasts.
+pub const TTL_MS: u64 = 600_000;
+/// How many entries stay.
+pub const MAX_ENTRIES: usize = 50;
 
 /// The concerns stored under `key`, unless they are old or damaged.
-pub async fn get(project: &Project<'_>, key: &str) -> Option<Raw> {
+pub async fn get(project: &Project<'_>, key: &str) -> Option<JsonBuf> {
     let io = project.io;
     let [prefix, name] = cache_names(key);
     let path = project.path(&[CACHE[0], &prefix, &name]);
-    let (file, stat) = io.hide(io.open_to_read(&path).await)??;
-    if io.now() as f64 - stat.modified_ms > TTL_MS {
+    let (file, stat) = io.log_err(io.open_to_read(&path).await)??;
+    if io.now() as f64 - stat.modified_ms > TTL_MS as f64 {
         return None;
     }
-    let bytes = io.hide(file.read_all(io, &stat).await)?;
-    let text = text::decode(&bytes);
-    let concerns = io.hide(Json::parse(&text).map_err(|error| error.at(&path)))?;
-    has_concerns(concerns).then(|| concerns.to_raw())
+    let concerns = file.read_all(io, &stat).await.and_then(|bytes| json::parse_file(&bytes, &path));
+    io.log_err(concerns).filter(|concerns| has_concerns(concerns.as_json()))
 }
 
-pub(crate) fn has_concerns(entry: Json<'_>) -> bool {
+/// Whether `entry` has the shape of a review.
+pub fn has_concerns(entry: Json<'_>) -> bool {
     let entry = entry.members();
     ["high", "med", "low"].iter().all(|severity| entry.get(severity).is_some_and(Json::is_array))
 }
@@ -43,7 +39,7 @@ pub async fn set(project: &Project<'_>, key: &str, concerns: Json<'_>) {
             outcome = store(project, key, concerns).await;
         }
     }
-    project.io.hide(outcome);
+    project.io.log_err(outcome);
     evict(project).await;
 }
 
@@ -51,29 +47,26 @@ async fn store(project: &Project<'_>, key: &str, concerns: Json<'_>) -> Result<(
     let [prefix, name] = cache_names(key);
     let folder = project.folder(&[CACHE[0], &prefix], Make::Everything).await?;
     let io = project.io;
-    let staged =
-        Staged::create(io, &folder, 0o666).await?.fill(io, concerns.text().as_bytes(), false).await?;
-    staged.replace(io, &path::join(&folder, &name)).await
+    let (temp, content) =
+        (TempFile::create(io, &folder, 0o666).await?, Content::Bytes(concerns.text().as_bytes()));
+    temp.fill(io, content, Durability::Cached).await?.persist(io, &path::join(&folder, &name)).await
 }
 
 /// Removes all but the newest entries, and the temporary files of killed writers.
 pub async fn evict(project: &Project<'_>) {
-    project.io.hide(try_evict(project).await);
+    project.io.log_err(try_evict(project).await);
 }
 
 async fn try_evict(project: &Project<'_>) -> Result<()> {
     let io = project.io;
-    let Scan { entries, mut empty_folders } = scan(project).await?;
+    let Scan { entries, empty_folders } = scan(project).await?;
     if entries.len() > MAX_ENTRIES {
-        let mut oldest_first = fs::by_age(io, &entries).await;
-        while oldest_first.len() > MAX_ENTRIES
-            && let Some(Reverse((_, oldest))) = oldest_first.pop()
-        {
-            io.hide(io.unlink(&entries[oldest]).await);
+        for (_, old) in fs::by_age(io, &entries).await.into_iter().rev().skip(MAX_ENTRIES) {
+            io.log_err(io.unlink(old).await);
         }
     }
     // There can be 256 of these, and each would cost every later eviction a listing.
-    while let Some(folder) = empty_folders.pop() {
+    for folder in empty_folders {
         io.remove_dir_if_empty(&folder).await;
     }
     Ok(())
@@ -91,13 +84,13 @@ async fn scan(project: &Project<'_>) -> Result<Scan> {
     let Some(root) = if_present(project.folder(CACHE, Make::Nothing).await)? else { return Ok(scan) };
     let folders = prefix_folders(project, &root).await?;
     for (folder, listing) in folders.iter().zip(io.list_each(&folders).await) {
-        let Some(listing) = io.hide_absent(listing) else { continue };
+        let Some(listing) = io.log_unless_absent(listing) else { continue };
         if listing.is_empty() {
             scan.empty_folders.push(folder.clone());
         }
         for entry in listing {
             if Tag::of(&entry).is_some() {
-                staged::clear_if_orphan(io, folder, &entry).await;
+                temp::clear_if_orphan(io, folder, &entry).await;
             } else if entry.kind != Kind::Folder {
                 scan.entries.push(path::join(folder, &entry.name));
             }
@@ -118,11 +111,12 @@ async fn prefix_folders(project: &Project<'_>, root: &str) -> Result<Vec<String>
 /// How many entries there are, fresh or not. It only reads.
 pub(super) async fn count(project: &Project<'_>) -> usize {
     let io = project.io;
-    let folders = io.hide_absent(prefix_folders(project, &project.path(CACHE)).await).unwrap_or_default();
+    let folders =
+        io.log_unless_absent(prefix_folders(project, &project.path(CACHE)).await).unwrap_or_default();
     let mut count = 0;
     for listing in io.list_each(&folders).await {
         count += io
-            .hide_absent(listing)
+            .log_unless_absent(listing)
             .unwrap_or_default()
             .iter()
             .filter(|entry| entry.name.ends_with(".json"))

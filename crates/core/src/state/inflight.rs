@@ -4,16 +4,18 @@
 //! counts that folder's entries. Line 1 is the pid, and line 2 is JSON that tells the holder from
 //! any other. The file appears whole, by `link`. Takeover and release happen under a claim.
 
-use super::Project;
-use super::layout::{INFLIGHT, Make, inflight_name};
-use crate::claim::{Claim, Shape, under_claim};
-use crate::host::Kind;
-use crate::json::{Json, Object, Raw, ToJson};
-use crate::owner::{Domain, Liveness, Owner};
-use crate::{Code, Error, Io, Result, hash, path, staged, text};
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::claim::{Claim, Shape, under_claim};
+use super::layout::{INFLIGHT, Make, Project, inflight_name};
+use crate::format::{JsNumber, Json, JsonBuf, hash, json, text};
+use crate::owner::Liveness;
+use crate::sys::{Code, Domain, Durability, Error, Io, Kind, Owner, Result, path};
 
 /// What came of asking for a lock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
 pub enum Attempt {
     /// The lock was free.
     Acquired,
@@ -24,35 +26,41 @@ pub enum Attempt {
     /// Others kept taking and releasing it under our hands.
     Race,
     /// The disk refused.
-    Failed,
+    Error,
 }
 
-impl ToJson for Attempt {
-    fn write_json(&self, out: &mut String) {
-        let result = Object::new().with("acquired", &matches!(self, Self::Acquired | Self::Recovered));
-        match self {
-            Self::Acquired => result,
-            Self::Recovered => result.with("recoveredStale", &true),
-            Self::InFlight => result.with("reason", &"in-flight"),
-            Self::Race => result.with("reason", &"race"),
-            Self::Failed => result.with("reason", &"error"),
-        }
-        .write_json(out);
-    }
+/// The second line of a lock file.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Details<'a> {
+    domain: String,
+    start: u64,
+    thread: u32,
+    file: Json<'a>,
+    ttl_ms: JsNumber,
 }
 
 /// A lock file as it was found.
-#[derive(Debug)]
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Lock {
     /// Where it is.
-    pub path: String,
+    pub lock_path: String,
+    /// The reviewed file, which a lock of the reference module does not tell.
+    #[ts(type = "string | null")]
+    pub file: Option<JsonBuf>,
+    /// Its holder's pid.
+    pub pid: Option<u32>,
+    /// How long ago it was taken.
+    pub age_ms: u64,
+    /// How long its holder meant it to last.
+    pub ttl_ms: Option<f64>,
     /// Whether its holder lives. Unknown for a bare pid, which could be from anywhere.
     pub holder: Liveness,
-    pub(crate) age_ms: f64,
-    pub(crate) pid: Option<u32>,
+    #[serde(skip)]
     owner: Option<Owner>,
-    pub(crate) file: Option<Raw>,
-    pub(crate) ttl_ms: Option<f64>,
+    #[serde(skip)]
+    exact_age_ms: f64,
 }
 
 impl Lock {
@@ -68,7 +76,7 @@ impl Lock {
         let content = text::decode(&content);
         let (pid, details) = content.split_once('\n').unwrap_or((&content, ""));
         let pid = pid.trim_ascii().parse().ok();
-        let details = Json::parse(details).unwrap_or(Json::trusted("null")).members();
+        let details = Json::parse(details).map(Json::members).unwrap_or_default();
         let owner = pid.and_then(|pid| {
             let domain = Domain::parse(&details.get("domain")?.string()?)?;
             let (start, thread) = (details.get_number("start")? as u64, details.get_number("thread")? as u32);
@@ -78,31 +86,27 @@ impl Lock {
             Some(owner) => owner.process_liveness(io).await,
             None => Liveness::Unknown,
         };
-        let (file, ttl_ms) = (details.get_string("file").map(Json::to_raw), details.get_number("ttlMs"));
-        let age_ms = io.now() as f64 - stat.modified_ms;
-        Ok(Some(Self { path: path.to_owned(), holder, age_ms, pid, owner, file, ttl_ms }))
+        let (file, ttl_ms) = (details.get_string("file").map(Json::to_buf), details.get_number("ttlMs"));
+        let (lock_path, exact_age_ms) = (path.to_owned(), io.now() as f64 - stat.modified_ms);
+        Ok(Some(Self {
+            lock_path,
+            file,
+            pid,
+            age_ms: exact_age_ms as u64,
+            ttl_ms,
+            holder,
+            owner,
+            exact_age_ms,
+        }))
     }
 
     fn is_held(&self, ttl_ms: f64) -> bool {
-        self.age_ms <= ttl_ms && self.holder != Liveness::Dead
+        self.exact_age_ms <= ttl_ms && self.holder != Liveness::Dead
     }
 
     /// Whether this thread took it. A bare pid says no more than which process did.
     fn is_ours(&self, io: &Io) -> bool {
         self.owner.map_or(self.pid == Some(io.me().pid), |owner| owner == io.me())
-    }
-}
-
-impl ToJson for Lock {
-    fn write_json(&self, out: &mut String) {
-        Object::new()
-            .with("lockPath", &self.path)
-            .with("file", &self.file)
-            .with("pid", &self.pid)
-            .with("ageMs", &(self.age_ms as u64))
-            .with("ttlMs", &self.ttl_ms)
-            .with("holder", &self.holder.name())
-            .write_json(out);
     }
 }
 
@@ -114,14 +118,11 @@ fn resource(lock_path: &str) -> String {
 pub async fn try_acquire(project: &Project<'_>, file: &[u8], shown: Json<'_>, ttl_ms: f64) -> Attempt {
     let io = project.io;
     let Owner { domain, pid, start, thread } = io.me();
-    let details = Object::new()
-        .with("domain", &domain.to_string())
-        .with("start", &start)
-        .with("thread", &thread)
-        .with("file", &shown)
-        .with("ttlMs", &ttl_ms);
-    let body = format!("{pid}\n{}\n", details.to_json().0);
-    io.hide(acquire(project, &inflight_name(file), body.as_bytes(), ttl_ms).await).unwrap_or(Attempt::Failed)
+    let details =
+        Details { domain: domain.to_string(), start, thread, file: shown, ttl_ms: JsNumber(ttl_ms) };
+    let body = format!("{pid}\n{}\n", json::to_json(&details).text());
+    io.log_err(acquire(project, &inflight_name(file), body.as_bytes(), ttl_ms).await)
+        .unwrap_or(Attempt::Error)
 }
 
 async fn acquire(project: &Project<'_>, name: &str, body: &[u8], ttl_ms: f64) -> Result<Attempt> {
@@ -130,8 +131,8 @@ async fn acquire(project: &Project<'_>, name: &str, body: &[u8], ttl_ms: f64) ->
     for _ in 0..3 {
         match Lock::read(io, &path).await? {
             None => {
-                let draft = project.stage(Make::Everything).await?;
-                if staged::publish_new(io, draft, &path, body, false).await? {
+                let temp = project.temp_file(Make::Everything).await?;
+                if temp.persist_new(io, &path, body, Durability::Cached).await? {
                     return Ok(Attempt::Acquired);
                 }
             }
@@ -159,17 +160,13 @@ async fn take_over(project: &Project<'_>, path: &str, body: &[u8], ttl_ms: f64) 
 pub async fn release(io: &Io, lock_path: &str) {
     let Some(project) = path::parent(lock_path).and_then(|folder| Project::containing(io, folder, INFLIGHT))
     else {
-        return io.note(&Error::new(Code::Invalid, "not an inflight lock").at(lock_path));
+        return io.log(&Error::new(Code::Invalid, "not an inflight lock").at(lock_path));
     };
-    io.hide_absent(remove_if(&project, lock_path, Lock::is_ours).await);
+    io.log_unless_absent(remove_if(&project, lock_path, Lock::is_ours).await);
 }
 
 /// Removes a lock that meets `condition` both before and under the claim.
-pub(crate) async fn remove_if(
-    project: &Project<'_>,
-    path: &str,
-    condition: fn(&Lock, &Io) -> bool,
-) -> Result<bool> {
+pub async fn remove_if(project: &Project<'_>, path: &str, condition: fn(&Lock, &Io) -> bool) -> Result<bool> {
     let io = project.io;
     let meets =
         || async { Lock::read(io, path).await.map(|lock| lock.is_some_and(|lock| condition(&lock, io))) };
@@ -192,8 +189,8 @@ pub(crate) async fn remove_if(
 pub async fn list(project: &Project<'_>) -> Vec<Lock> {
     let (io, folder) = (project.io, project.path(INFLIGHT));
     let mut locks = Vec::new();
-    for entry in io.hide_absent(io.list(&folder).await).unwrap_or_default() {
-        locks.extend(io.hide(Lock::read(io, &path::join(&folder, &entry.name)).await).flatten());
+    for entry in io.log_unless_absent(io.list(&folder).await).unwrap_or_default() {
+        locks.extend(io.log_err(Lock::read(io, &path::join(&folder, &entry.name)).await).flatten());
     }
     locks
 }
@@ -204,7 +201,7 @@ pub async fn sweep(project: &Project<'_>) -> u32 {
     let mut removed = 0;
     for lock in list(project).await {
         if is_dead(&lock, project.io)
-            && project.io.hide(remove_if(project, &lock.path, is_dead).await) == Some(true)
+            && project.io.log_err(remove_if(project, &lock.lock_path, is_dead).await) == Some(true)
         {
             removed += 1;
         }

@@ -1,9 +1,8 @@
 //! Where everything lies, and the rule that nothing is written through a link below `.codex-pair/`.
 
-use crate::io::require_folder;
-use crate::json::Json;
-use crate::staged::{self, Staged};
-use crate::{Code, Error, Io, Result, hash, path};
+use crate::format::hash;
+use crate::owner::{TempFile, temp};
+use crate::sys::{Code, Error, Io, Result, path, require_folder};
 
 /// The folder in a project that holds everything.
 pub const ROOT: &str = ".codex-pair";
@@ -11,17 +10,24 @@ pub const ROOT: &str = ".codex-pair";
 /// A place below [`ROOT`], as the names that lead to it.
 pub type Place<'a> = &'a [&'a str];
 
-pub(crate) const CONTEXT: Place = &["context.md"];
-pub(crate) const LOG: Place = &["log.jsonl"];
-pub(crate) const CACHE: Place = &["cache"];
-pub(crate) const STATE: Place = &["state"];
-pub(crate) const PAUSED: Place = &["state", "paused"];
-pub(crate) const FAILURES: Place = &["state", "failures.json"];
-pub(crate) const LEGACY_ACKS: Place = &["state", "acks.json"];
-pub(crate) const ACKS: Place = &["state", "acks"];
-pub(crate) const INFLIGHT: Place = &["state", "inflight"];
-pub(crate) const REPETITIONS: Place = &["state", "repetitions"];
-pub(crate) const LOCKS: Place = &["state", "locks"];
+pub use places::*;
+
+#[allow(missing_docs, reason = "docs/format.md tells what each holds")]
+mod places {
+    use super::Place;
+
+    pub const CONTEXT: Place = &["context.md"];
+    pub const LOG: Place = &["log.jsonl"];
+    pub const CACHE: Place = &["cache"];
+    pub const STATE: Place = &["state"];
+    pub const PAUSED: Place = &["state", "paused"];
+    pub const FAILURES: Place = &["state", "failures.json"];
+    pub const LEGACY_ACKS: Place = &["state", "acks.json"];
+    pub const ACKS: Place = &["state", "acks"];
+    pub const INFLIGHT: Place = &["state", "inflight"];
+    pub const REPETITIONS: Place = &["state", "repetitions"];
+    pub const LOCKS: Place = &["state", "locks"];
+}
 
 /// The name of an acknowledgement's file.
 pub fn ack_name(hash: &str) -> String {
@@ -52,7 +58,7 @@ pub fn cache_names(key: &str) -> [String; 2] {
 
 /// Which missing folders a step may make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Make {
+pub enum Make {
     /// None.
     Nothing,
     /// All but `.codex-pair/` itself, which people delete to switch the plugin off.
@@ -63,8 +69,10 @@ pub(crate) enum Make {
 
 /// One project's `.codex-pair/` folder.
 pub struct Project<'a> {
-    pub(crate) io: &'a Io,
-    pub(crate) root: String,
+    /// The call's way to the disk.
+    pub io: &'a Io,
+    /// The path of `.codex-pair/`.
+    pub root: String,
 }
 
 impl<'a> Project<'a> {
@@ -82,53 +90,36 @@ impl<'a> Project<'a> {
     }
 
     /// The path of `place`, for reading.
-    pub(crate) fn path(&self, place: Place) -> String {
+    pub fn path(&self, place: Place) -> String {
         path::below(&self.root, place)
     }
 
     /// The path of a folder, for writing: it exists, and no link leads to it from the root.
-    pub(crate) async fn folder(&self, place: Place<'_>, make: Make) -> Result<String> {
+    pub async fn folder(&self, place: Place<'_>, make: Make) -> Result<String> {
         let io = self.io;
         let mut steps: Vec<String> = (1..=place.len()).map(|depth| self.path(&place[..depth])).collect();
         for (step, found) in steps.iter().zip(io.lstat_each(&steps).await) {
             match (found?, make) {
                 (Some(stat), _) => require_folder(stat.kind, step)?,
                 (None, Make::Nothing) => return Err(Error::system(Code::NotFound, "lstat", step)),
-                (None, Make::BelowRoot) => drop(io.make_dir(step, 0o777).await?),
-                (None, Make::Everything) => drop(io.make_dirs(step, 0o777).await?),
+                (None, Make::BelowRoot) => drop(io.create_dir(step, 0o777).await?),
+                (None, Make::Everything) => drop(io.create_dir_all(step, 0o777).await?),
             }
         }
         Ok(steps.pop().unwrap_or_else(|| self.root.clone()))
     }
 
     /// An empty temporary file. It lies in the root where the locks folder cannot be made or written.
-    pub(crate) async fn stage(&self, make: Make) -> Result<Staged> {
+    pub(crate) async fn temp_file(&self, make: Make) -> Result<TempFile> {
         let io = self.io;
-        if let Some(locks) = io.hide(self.folder(LOCKS, make).await) {
-            staged::clear_orphans(io, &locks).await;
-            if let Some(staged) = io.hide(Staged::create(io, &locks, 0o666).await) {
-                return Ok(staged);
+        if let Some(locks) = io.log_err(self.folder(LOCKS, make).await) {
+            temp::clear_orphans(io, &locks).await;
+            if let Some(temp) = io.log_err(TempFile::create(io, &locks, 0o666).await) {
+                return Ok(temp);
             }
         }
-        staged::clear_orphans(io, &self.root).await;
-        Staged::create(io, &self.root, 0o666).await
-    }
-
-    /// A state file's text. `None` if it is absent or damaged, an error if it is there but cannot be read.
-    pub(crate) async fn read_json(&self, path: &str) -> Result<Option<String>> {
-        let checked = match self.io.read_text(path).await {
-            Ok(Some(text)) => {
-                Json::parse(&text).map(|json| Some(json.text().to_owned())).map_err(|e| e.at(path))
-            }
-            other => other,
-        };
-        match checked {
-            Err(error) if error.means_damaged() => {
-                self.io.note(&error);
-                Ok(None)
-            }
-            other => other,
-        }
+        temp::clear_orphans(io, &self.root).await;
+        TempFile::create(io, &self.root, 0o666).await
     }
 }
 

@@ -1,22 +1,20 @@
-//! What the codex-pair plugin keeps under `.codex-pair/`, one module for each concept.
+//! What the codex-pair plugin keeps under `.codex-pair/`: the layout, the claim, then each concept.
 //!
-//! A function that returns no `Result` is best-effort: it must never break a hook, so it hides its
-//! errors in [`Io::note`](crate::Io::note).
+//! A function that returns no `Result` is best-effort: it must never break a hook, so it hands its
+//! errors to [`Io::log`](crate::sys::Io::log).
 
 pub mod acks;
 pub mod cache;
-pub mod doctor;
+pub mod claim;
 pub mod failures;
 pub mod inflight;
 pub mod layout;
 pub mod log;
-pub mod log_follow;
-mod log_line;
-pub mod log_reader;
 pub mod pause;
 pub mod plugin;
 pub mod reason;
 pub mod repetitions;
 pub mod status;
 
+pub use claim::{Claim, Draft, Shape, under_claim};
 pub use layout::Project;

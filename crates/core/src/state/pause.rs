@@ -1,49 +1,52 @@
 //! The pause sentinel. An empty file is a person's pause; JSON in it is an automatic one, which expires.
 
-use super::layout::{FAILURES, Make, PAUSED, STATE};
-use super::{Project, inflight};
-use crate::claim::{Claim, Shape, under_claim};
-use crate::error::if_present;
-use crate::json::{Json, Object, Raw, ToJson};
-use crate::{Code, Result, staged, time};
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::claim::{Claim, Shape, under_claim};
+use super::inflight;
+use super::layout::{FAILURES, Make, PAUSED, Project, STATE};
+use crate::format::{Json, JsonBuf, json, text, time};
+use crate::sys::{Code, Durability, Result, if_present};
 
 /// The sentinel and the failure count change together, so they share one claim.
-pub(crate) const RESOURCE: &str = "pause";
+pub const RESOURCE: &str = "pause";
 
 /// Why reviews are off.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[serde(untagged)]
 pub enum Pause {
-    /// An empty sentinel, or one that we do not understand. Only a person ends it.
-    Manual,
-    /// A sentinel that is there but cannot be read, which is as binding as a manual one.
-    Unreadable(Code),
+    /// A sentinel that is empty, or that we do not understand. Only a person ends it.
+    Manual {
+        /// Tells it from an automatic pause in JavaScript.
+        #[ts(type = "true")]
+        manual: bool,
+        /// Why the sentinel cannot be read, if it cannot.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[ts(optional, type = "string")]
+        unreadable: Option<Code>,
+    },
     /// The sentinel's JSON.
-    Automatic(Raw),
+    Automatic(#[ts(type = r#"{ kind: "quota" | "failures", reason: string }"#)] JsonBuf),
 }
 
-impl ToJson for Pause {
-    fn write_json(&self, out: &mut String) {
-        let manual = Object::new().with("manual", &true);
-        match self {
-            Self::Manual => manual.write_json(out),
-            Self::Unreadable(code) => manual.with("unreadable", &code.name()).write_json(out),
-            Self::Automatic(json) => json.write_json(out),
-        }
-    }
+impl Pause {
+    const BY_HAND: Self = Self::Manual { manual: true, unreadable: None };
 }
 
 /// Whether there is a sentinel. One that cannot be looked at counts.
 pub async fn is_paused(project: &Project<'_>) -> bool {
-    project.io.hide(project.io.stat(&project.path(PAUSED)).await).is_none_or(|stat| stat.is_some())
+    project.io.log_err(project.io.stat(&project.path(PAUSED)).await).is_none_or(|stat| stat.is_some())
 }
 
 /// The pause, if there is one.
 pub async fn read(project: &Project<'_>) -> Option<Pause> {
-    let text = match project.io.read_text(&project.path(PAUSED)).await {
+    let text = match text::read(project.io, &project.path(PAUSED)).await {
         Ok(text) => text?,
         Err(error) => {
-            project.io.note(&error);
-            return Some(if error.means_damaged() { Pause::Manual } else { Pause::Unreadable(error.code()) });
+            project.io.log(&error);
+            let unreadable = (!error.means_damaged()).then_some(error.code());
+            return Some(Pause::Manual { manual: true, unreadable });
         }
     };
     let automatic = Json::parse(text.trim()).ok().filter(|json| {
@@ -51,41 +54,47 @@ pub async fn read(project: &Project<'_>) -> Option<Pause> {
         members.get("kind").is_some_and(|kind| kind.is("quota") || kind.is("failures"))
             && members.get_string("reason").is_some()
     });
-    Some(automatic.map_or(Pause::Manual, |json| Pause::Automatic(json.to_raw())))
+    Some(automatic.map_or(Pause::BY_HAND, |json| Pause::Automatic(json.to_buf())))
 }
 
 /// What an automatic pause records, as the caller's JSON.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Cause<'a> {
     /// `"quota"` or `"failures"`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Json<'a>>,
     /// The provider's error, clamped.
     pub reason: Json<'a>,
     /// When the provider says that the quota returns.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub reset_hint: Option<Json<'a>>,
     /// The plugin's version, so that an update can end the pause.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub plugin_version: Option<Json<'a>>,
+}
+
+#[derive(Serialize)]
+struct Sentinel<'a> {
+    v: u32,
+    #[serde(flatten)]
+    cause: Cause<'a>,
+    at: String,
 }
 
 /// Pauses, unless there is a pause already. Of several callers exactly one gets `true`.
 pub async fn write_automatic(project: &Project<'_>, cause: Cause<'_>) -> bool {
     let io = project.io;
-    let body = Object::new()
-        .with("v", &1u32)
-        .with_some("kind", cause.kind)
-        .with("reason", &cause.reason)
-        .with_some("resetHint", cause.reset_hint)
-        .with_some("pluginVersion", cause.plugin_version)
-        .with("at", &time::iso(io.now()))
-        .to_json();
+    let body = json::to_json(&Sentinel { v: 1, cause, at: time::iso(io.now()) });
     let sentinel = project.path(PAUSED);
     if matches!(io.lstat(&sentinel).await, Ok(Some(_))) {
         return false;
     }
-    let Some(state) = io.hide(project.folder(STATE, Make::Everything).await) else { return false };
-    let Some(draft) = io.hide(project.stage(Make::Everything).await) else { return false };
-    let written =
-        io.hide(staged::publish_new(io, draft, &sentinel, body.0.as_bytes(), true).await) == Some(true);
+    let Some(state) = io.log_err(project.folder(STATE, Make::Everything).await) else { return false };
+    let Some(temp) = io.log_err(project.temp_file(Make::Everything).await) else { return false };
+    let written = io
+        .log_err(temp.persist_new(io, &sentinel, body.text().as_bytes(), Durability::Flushed).await)
+        == Some(true);
     if written {
         io.flush_folder(&state).await;
     }
@@ -99,7 +108,7 @@ pub async fn clear_automatic(project: &Project<'_>, expected: Option<Json<'_>>) 
     if !is_clearable(project, expected).await {
         return false;
     }
-    if project.io.hide(project.folder(STATE, Make::Nothing).await).is_none() {
+    if project.io.log_err(project.folder(STATE, Make::Nothing).await).is_none() {
         return false;
     }
     let mut claim = Claim::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
@@ -110,19 +119,19 @@ pub async fn clear_automatic(project: &Project<'_>, expected: Option<Json<'_>>) 
         }
         Result::Ok(clearable)
     });
-    project.io.hide(outcome) == Some(true)
+    project.io.log_err(outcome) == Some(true)
 }
 
 async fn is_clearable(project: &Project<'_>, expected: Option<Json<'_>>) -> bool {
     let Some(Pause::Automatic(current)) = read(project).await else { return false };
-    let current = Json::trusted(&current.0).members();
+    let current = current.as_json().members();
     // Someone has made it a manual one by editing it.
     if current.get("manual").is_some_and(Json::is_truthy) {
         return false;
     }
     let Some(expected) = expected else { return true };
     ["kind", "at"].iter().all(|key| match (current.get(key), expected.get(key)) {
-        (Some(current), Some(expected)) => current.roughly_same(expected),
+        (Some(current), Some(expected)) => current.same_scalar(expected),
         (current, expected) => current.is_none() && expected.is_none(),
     })
 }
@@ -136,7 +145,7 @@ async fn remove_both(project: &Project<'_>, claim: &mut Claim<'_>) -> Result<()>
 async fn remove_count(project: &Project<'_>, claim: &mut Claim<'_>) -> Result<()> {
     match claim.remove(&project.path(FAILURES)).await {
         // A folder in the count's place holds no count.
-        Err(error) if error.code() == Code::IsFolder => project.io.note(&error),
+        Err(error) if error.code() == Code::IsFolder => project.io.log(&error),
         outcome => outcome?,
     }
     Ok(())
@@ -148,7 +157,7 @@ pub async fn pause_manually(project: &Project<'_>) -> Result<()> {
     let mut claim = Claim::new(project, RESOURCE, Shape::File, Make::Everything);
     under_claim!(claim, async {
         // A person may have left a note in their own sentinel.
-        if read(project).await == Some(Pause::Manual) {
+        if read(project).await == Some(Pause::BY_HAND) {
             return Ok(());
         }
         claim.replace(&project.path(PAUSED), b"").await
@@ -186,19 +195,28 @@ pub struct Expiry<'a> {
     pub failures_ttl: f64,
 }
 
+/// Why an automatic pause ends.
+#[derive(Clone, Copy, Debug, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum WhyResume {
+    /// An update may well have fixed what was failing.
+    PluginUpdated,
+    /// Its time is up.
+    TtlExpired,
+}
+
 impl Expiry<'_> {
     /// Why the pause should end now, or `None` if it should stay.
-    pub fn why_resume(&self) -> Option<&'static str> {
+    pub fn why_resume(&self) -> Option<WhyResume> {
         let updated =
             matches!((self.plugin_version, self.current_version), (Some(then), Some(now)) if then != now);
         let ttl = match self.kind {
             "quota" => self.quota_ttl,
-            // An update may well have fixed what was failing.
-            "failures" if updated => return Some("plugin-updated"),
+            "failures" if updated => return Some(WhyResume::PluginUpdated),
             "failures" => self.failures_ttl,
             _ => return None,
         };
         // A pause without a readable date must not last for ever.
-        (!self.at.is_finite() || self.now - self.at >= ttl).then_some("ttl-expired")
+        (!self.at.is_finite() || self.now - self.at >= ttl).then_some(WhyResume::TtlExpired)
     }
 }

@@ -1,9 +1,8 @@
 //! Finding a project, and the version of the plugin that works on it.
 
-use super::Project;
-use super::layout::CONTEXT;
-use crate::json::{Json, Raw};
-use crate::{Io, path};
+use super::layout::{CONTEXT, Project};
+use crate::format::{Json, JsonBuf, json};
+use crate::sys::{Io, path};
 
 const MAX_FOLDERS: usize = 20;
 
@@ -11,7 +10,7 @@ const MAX_FOLDERS: usize = 20;
 pub async fn find_marker_dir<'a>(io: &Io, start: &'a str, home: &str) -> Option<&'a str> {
     let mut folder = start;
     for _ in 0..MAX_FOLDERS {
-        if let Some(Some(_)) = io.hide(io.stat(&Project::new(io, folder).path(CONTEXT)).await) {
+        if let Some(Some(_)) = io.log_err(io.stat(&Project::new(io, folder).path(CONTEXT)).await) {
             return Some(folder);
         }
         folder = path::parent(folder).filter(|_| folder != home)?;
@@ -20,9 +19,7 @@ pub async fn find_marker_dir<'a>(io: &Io, start: &'a str, home: &str) -> Option<
 }
 
 /// The `version` of the `package.json` in `plugin_root`.
-pub async fn read_version(io: &Io, plugin_root: &str) -> Option<Raw> {
-    let manifest = path::join(plugin_root, "package.json");
-    let text = io.hide(io.read_text(&manifest).await)??;
-    let json = io.hide(Json::parse(&text).map_err(|error| error.at(&manifest)))?;
-    json.members().get_string("version").map(Json::to_raw)
+pub async fn read_version(io: &Io, plugin_root: &str) -> Option<JsonBuf> {
+    let manifest = json::read_or_log(io, &path::join(plugin_root, "package.json")).await?;
+    manifest.as_json().members().get_string("version").map(Json::to_buf)
 }

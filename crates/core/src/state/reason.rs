@@ -1,6 +1,6 @@
 //! The limit on the length of a reason.
 
-use crate::text;
+use crate::format::text;
 
 /// The most bytes of a reason that are stored.
 pub const MAX_REASON_BYTES: usize = 3500;

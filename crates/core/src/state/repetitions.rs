@@ -1,17 +1,19 @@
 //! How many reviews in a row have raised each concern, in one shard for each reviewed file.
 
-use std::collections::BTreeMap;
+use serde::Serialize;
+use ts_rs::TS;
 
-use super::Project;
-use super::layout::{Make, REPETITIONS, repetitions_name};
-use crate::claim::{Claim, Shape, under_claim};
-use crate::host::{Kind, Stat};
-use crate::json::{Json, Object, Raw, ToJson};
-use crate::{Io, Result, hash, path, time};
+use super::claim::{Claim, Shape, under_claim};
+use super::layout::{Make, Project, REPETITIONS, repetitions_name};
+use crate::format::{JsNumber, Json, JsonBuf, Map, hash, json, time};
+use crate::sys::{Io, Kind, Result, Stat, path};
 
-const SCHEMA_VERSION: f64 = 2.0;
-const BLOCKING_THRESHOLD: f64 = 3.0;
-const TTL_MS: f64 = 30.0 * 86_400_000.0;
+/// The `v` of a shard.
+pub const SCHEMA_VERSION: u32 = 2;
+/// A concern blocks once this many reviews in a row have raised it.
+pub const BLOCKING_THRESHOLD: u32 = 3;
+/// How long a shard lasts after its last review.
+pub const TTL_MS: u64 = 30 * 86_400_000;
 const SWEEP_PROBABILITY: f64 = 0.05;
 
 /// A reviewed file, as the caller named it.
@@ -24,162 +26,131 @@ pub struct Subject<'a> {
 }
 
 /// One concern's run of reviews.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Repetition {
-    /// The concern's hash.
-    pub hash: Raw,
-    /// How many reviews in a row raised it.
-    pub count: f64,
-    first_seen_at: Raw,
-    last_seen_at: Raw,
+    hash: JsonBuf,
+    count: JsNumber,
+    first_seen_at: JsonBuf,
+    last_seen_at: JsonBuf,
 }
 
-impl ToJson for Repetition {
-    fn write_json(&self, out: &mut String) {
-        Object::new()
-            .with("hash", &self.hash)
-            .with("count", &self.count)
-            .with("firstSeenAt", &self.first_seen_at)
-            .with("lastSeenAt", &self.last_seen_at)
-            .write_json(out);
-    }
+#[derive(Serialize)]
+struct Shard<'a, Entries> {
+    v: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<Json<'a>>,
+    entries: Entries,
 }
 
-/// Repetitions in the order in which they were first seen, as a JavaScript `Map` keeps them.
-#[derive(Default)]
-struct Shard {
-    entries: Vec<Repetition>,
-    positions: BTreeMap<Vec<u8>, usize>,
-}
-
-impl Shard {
-    fn parse(io: &Io, text: Option<String>) -> Self {
-        let mut shard = Self::default();
-        let now = time::iso(io.now()).to_json();
-        for entry in text.as_deref().and_then(|text| entries_of(Json::trusted(text))).unwrap_or_default() {
-            let entry = entry.members();
-            let date =
-                |key| entry.get(key).filter(|date| !date.is_null()).map_or_else(|| now.clone(), Json::to_raw);
-            if let (Some(hash), Some(count)) = (entry.get_string("hash"), entry.get_number("count"))
-                && count > 0.0
-            {
-                let (first_seen_at, last_seen_at) = (date("firstSeenAt"), date("lastSeenAt"));
-                shard.insert(Repetition { hash: hash.to_raw(), count, first_seen_at, last_seen_at });
-            }
-        }
-        shard
-    }
-
-    fn position(&self, hash: Json<'_>) -> Option<usize> {
-        self.positions.get(&hash.string_bytes()?).copied()
-    }
-
-    fn insert(&mut self, repetition: Repetition) {
-        let hash = Json::trusted(&repetition.hash.0);
-        if let Some(position) = self.position(hash) {
-            self.entries[position] = repetition;
-            return;
-        }
-        if let Some(key) = hash.string_bytes() {
-            self.positions.insert(key, self.entries.len());
-        }
-        self.entries.push(repetition);
-    }
-
-    /// The shard after one more review, which raised `hashes`. A concern that it did not raise is fixed.
-    fn after_review(self, hashes: &[Json<'_>], now: &Raw) -> Vec<Repetition> {
-        let mut raised = vec![false; self.entries.len()];
-        let mut new = Vec::new();
-        for &hash in hashes {
-            match self.position(hash) {
-                Some(position) => raised[position] = true,
-                None => new.push(Repetition {
-                    hash: hash.to_raw(),
-                    count: 1.0,
-                    first_seen_at: now.clone(),
-                    last_seen_at: now.clone(),
-                }),
-            }
-        }
-        let mut next = Vec::new();
-        for (entry, _) in self.entries.into_iter().zip(raised).filter(|(_, raised)| *raised) {
-            next.push(Repetition { count: entry.count + 1.0, last_seen_at: now.clone(), ..entry });
-        }
-        next.append(&mut new);
-        next
-    }
-}
-
-pub(crate) fn entries_of(shard: Json<'_>) -> Option<Vec<Json<'_>>> {
+/// The entries of a shard, if it has this version's shape.
+pub fn entries_of(shard: Json<'_>) -> Option<Vec<Json<'_>>> {
     let shard = shard.members();
-    let current = shard.get_number("v") == Some(SCHEMA_VERSION);
+    let current = shard.get_number("v") == Some(SCHEMA_VERSION.into());
     shard.get("entries").filter(|entries| current && entries.is_array()).map(Json::items)
+}
+
+fn parse(io: &Io, shard: Option<JsonBuf>) -> Map<Repetition> {
+    let mut repetitions = Map::default();
+    for entry in shard.as_ref().and_then(|shard| entries_of(shard.as_json())).unwrap_or_default() {
+        let entry = entry.members();
+        let date = |key| entry.get(key).filter(|date| !date.is_null()).map_or_else(|| now(io), Json::to_buf);
+        if let (Some(hash), Some(count)) = (entry.get_string("hash"), entry.get_number("count"))
+            && count > 0.0
+        {
+            let (count, first_seen_at, last_seen_at) =
+                (JsNumber(count), date("firstSeenAt"), date("lastSeenAt"));
+            repetitions.insert(hash, Repetition { hash: hash.to_buf(), count, first_seen_at, last_seen_at });
+        }
+    }
+    repetitions
+}
+
+fn now(io: &Io) -> JsonBuf {
+    json::to_json(&time::iso(io.now()))
+}
+
+/// The repetitions after one more review, which raised `hashes`. A concern that it did not raise is fixed.
+fn after_review(before: &Map<Repetition>, hashes: &[Json<'_>], now: &JsonBuf) -> Vec<Repetition> {
+    let (mut raised, mut next) = (Map::default(), Vec::new());
+    hashes.iter().filter(|hash| hash.is_string()).for_each(|&hash| raised.insert(hash, ()));
+    for (_, old) in before.iter().filter(|&(hash, _)| raised.get(hash).is_some()) {
+        next.push(Repetition {
+            count: JsNumber(old.count.0 + 1.0),
+            last_seen_at: now.clone(),
+            ..old.clone()
+        });
+    }
+    for hash in hashes.iter().filter(|&&hash| before.get(hash).is_none()).map(|hash| hash.to_buf()) {
+        next.push(Repetition {
+            hash,
+            count: JsNumber(1.0),
+            first_seen_at: now.clone(),
+            last_seen_at: now.clone(),
+        });
+    }
+    next
 }
 
 fn shard_path(project: &Project<'_>, key: &str) -> String {
     path::join(&project.path(REPETITIONS), &repetitions_name(key))
 }
 
-pub(crate) fn resource(shard_path: &str) -> String {
+/// What a claim on one shard is called.
+pub fn resource(shard_path: &str) -> String {
     format!("repetitions-{}", hash::short_hex(path::name(shard_path).as_bytes()))
 }
 
-fn body(subject: Subject<'_>, entries: &dyn ToJson) -> Vec<u8> {
-    let shard =
-        Object::new().with("v", &SCHEMA_VERSION).with_some("file", subject.file).with("entries", entries);
-    shard.to_json().0.into_bytes()
+fn body(subject: Subject<'_>, entries: impl Serialize) -> JsonBuf {
+    json::to_json(&Shard { v: SCHEMA_VERSION, file: subject.file, entries })
 }
 
-async fn read(project: &Project<'_>, key: &str) -> Shard {
-    Shard::parse(project.io, project.io.hide(project.read_json(&shard_path(project, key)).await).flatten())
+async fn read(project: &Project<'_>, key: &str) -> Map<Repetition> {
+    parse(project.io, json::read_or_log(project.io, &shard_path(project, key)).await)
 }
 
 /// A file's repetitions. A missing, damaged or unreadable shard has none.
 pub async fn load(project: &Project<'_>, key: &str) -> Vec<Repetition> {
-    read(project, key).await.entries
+    read(project, key).await.iter().map(|(_, repetition)| repetition.clone()).collect()
 }
 
 /// Those of `hashes` that have been raised often enough to block. It counts nothing.
 pub async fn blocking(project: &Project<'_>, key: &str, hashes: Json<'_>) -> Vec<Repetition> {
     let shard = read(project, key).await;
-    let mut found = Vec::new();
-    for hash in hashes.items() {
-        found.extend(shard.position(hash).map(|position| shard.entries[position].clone()));
-    }
-    only_blocking(found)
+    only_blocking(hashes.items().into_iter().filter_map(|hash| shard.get(hash).cloned()).collect())
 }
 
 fn only_blocking(mut repetitions: Vec<Repetition>) -> Vec<Repetition> {
-    repetitions.retain(|repetition| repetition.count >= BLOCKING_THRESHOLD);
+    repetitions.retain(|repetition| repetition.count.0 >= BLOCKING_THRESHOLD.into());
     repetitions
 }
 
 /// Replaces a file's repetitions with the caller's `entries`.
 pub async fn save(project: &Project<'_>, subject: Subject<'_>, entries: Json<'_>) {
-    if project.io.hide(project.folder(REPETITIONS, Make::Everything).await).is_some() {
-        let (path, body) = (shard_path(project, subject.key), body(subject, &entries));
+    if project.io.log_err(project.folder(REPETITIONS, Make::Everything).await).is_some() {
+        let (path, body) = (shard_path(project, subject.key), body(subject, entries));
         let resource = resource(&path);
         let mut claim = Claim::new(project, &resource, Shape::File, Make::Everything);
-        let outcome = under_claim!(claim, claim.replace(&path, &body));
-        project.io.hide(outcome);
+        let outcome = under_claim!(claim, claim.replace(&path, body.text().as_bytes()));
+        project.io.log_err(outcome);
     }
 }
 
 /// Counts one live review, which raised `hashes` (all different), and gives the concerns that now block.
 pub async fn update(project: &Project<'_>, subject: Subject<'_>, hashes: Json<'_>) -> Vec<Repetition> {
     let (io, path, hashes) = (project.io, shard_path(project, subject.key), hashes.items());
-    let now = time::iso(io.now()).to_json();
-    if io.hide(project.folder(REPETITIONS, Make::Everything).await).is_none() {
-        return only_blocking(read(project, subject.key).await.after_review(&hashes, &now));
+    let now = now(io);
+    if io.log_err(project.folder(REPETITIONS, Make::Everything).await).is_none() {
+        return only_blocking(after_review(&read(project, subject.key).await, &hashes, &now));
     }
     let resource = resource(&path);
     let mut next = Vec::new();
     let mut claim = Claim::new(project, &resource, Shape::File, Make::Everything);
     let outcome = under_claim!(claim, async {
-        next = Shard::parse(io, project.read_json(&path).await?).after_review(&hashes, &now);
-        claim.replace(&path, &body(subject, &next)).await
+        next = after_review(&parse(io, json::read(io, &path).await?), &hashes, &now);
+        claim.replace(&path, body(subject, &next).text().as_bytes()).await
     });
-    io.hide(outcome);
+    io.log_err(outcome);
     if io.chance(SWEEP_PROBABILITY) {
         sweep(project).await;
     }
@@ -188,7 +159,7 @@ pub async fn update(project: &Project<'_>, subject: Subject<'_>, hashes: Json<'_
 
 /// Removes the shards of files that have not been reviewed for a month.
 pub async fn sweep(project: &Project<'_>) {
-    project.io.hide_absent(try_sweep(project).await);
+    project.io.log_unless_absent(try_sweep(project).await);
 }
 
 async fn try_sweep(project: &Project<'_>) -> Result<()> {
@@ -200,15 +171,16 @@ async fn try_sweep(project: &Project<'_>) -> Result<()> {
             shards.push(path::join(&folder, &entry.name));
         }
     }
-    let is_stale = |stat: Option<Stat>| stat.is_some_and(|stat| stat.modified_ms < io.now() as f64 - TTL_MS);
+    let is_stale =
+        |stat: Option<Stat>| stat.is_some_and(|stat| stat.modified_ms < io.now() as f64 - TTL_MS as f64);
     for (shard, stat) in shards.iter().zip(io.lstat_each(&shards).await) {
-        if is_stale(io.hide(stat).flatten()) {
+        if is_stale(io.log_err(stat).flatten()) {
             let resource = resource(shard);
             let mut claim = Claim::new(project, &resource, Shape::Folder, Make::BelowRoot);
             let outcome = under_claim!(claim, async {
                 if is_stale(io.lstat(shard).await?) { claim.remove(shard).await } else { Ok(()) }
             });
-            io.hide(outcome);
+            io.log_err(outcome);
         }
     }
     Ok(())

@@ -1,17 +1,19 @@
 //! Everything about a project at a glance.
 
-use std::collections::BTreeMap;
+use serde::Serialize;
+use ts_rs::TS;
 
+use super::claim::{self, Claim, Shape, under_claim};
 use super::inflight::Lock;
-use super::layout::{FAILURES, LOG, Make};
+use super::layout::{FAILURES, LOG, Make, Project};
 use super::pause::Pause;
-use super::{Project, acks, cache, failures, inflight, pause};
-use crate::Result;
-use crate::claim::{self, Claim, Shape, under_claim};
-use crate::json::{Json, Object, ToJson};
+use super::{acks, cache, failures, inflight, pause};
+use crate::format::{JsonBuf, json};
+use crate::sys::Result;
 
 /// What `readStatus` returns.
-#[derive(Debug)]
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Status {
     /// The pause, as it was together with `failures`.
     pub pause: Option<Pause>,
@@ -27,38 +29,21 @@ pub struct Status {
     pub log_bytes: u64,
 }
 
-impl ToJson for Status {
-    fn write_json(&self, out: &mut String) {
-        Object::new()
-            .with("pause", &self.pause)
-            .with("failures", &self.failures)
-            .with("inflight", &self.inflight)
-            .with("acks", &self.acks)
-            .with("cacheEntries", &self.cache_entries)
-            .with("logBytes", &self.log_bytes)
-            .write_json(out);
-    }
-}
-
 /// Reads it all. It writes nothing unless it meets a writer.
 pub async fn read(project: &Project<'_>) -> Status {
     let io = project.io;
     let (pause, counter) = pause_and_counter(project).await;
-    let mut hashes = BTreeMap::new();
-    for (hash, _) in acks::read(project).await {
-        hashes.insert(Json::trusted(&hash.0).string_bytes().unwrap_or_default(), 0usize);
-    }
     Status {
         pause,
-        failures: failures::count_in(counter.as_deref()),
+        failures: failures::count_in(counter),
         inflight: inflight::list(project).await,
-        acks: hashes.len(),
+        acks: acks::read(project).await.iter().len(),
         cache_entries: cache::count(project).await,
-        log_bytes: io.hide(io.stat(&project.path(LOG)).await).flatten().map_or(0, |stat| stat.size),
+        log_bytes: io.log_err(io.stat(&project.path(LOG)).await).flatten().map_or(0, |stat| stat.size),
     }
 }
 
-type Pair = (Option<Pause>, Option<String>);
+type Pair = (Option<Pause>, Option<JsonBuf>);
 
 async fn pause_and_counter(project: &Project<'_>) -> Pair {
     // Two equal readings with no claim between them cannot have caught a resume half done.
@@ -71,10 +56,10 @@ async fn pause_and_counter(project: &Project<'_>) -> Pair {
         pair = read_pair(project).await;
         claim.confirm().await
     });
-    project.io.hide(outcome);
+    project.io.log_err(outcome);
     pair
 }
 
 async fn read_pair(project: &Project<'_>) -> Pair {
-    (pause::read(project).await, project.io.hide(project.read_json(&project.path(FAILURES)).await).flatten())
+    (pause::read(project).await, json::read_or_log(project.io, &project.path(FAILURES)).await)
 }

@@ -5,7 +5,7 @@
 //! and every function as called.
 //!
 //! No crate fits. shlex and shell-words only split words, so they cannot tell `;` from `';'`.
-//! brush-parser 0.4 is 587 KB of WASM by itself, and a whole module may have 250.
+//! brush-parser 0.4 is 587 KB of WASM by itself, which a hook would load for every command.
 
 mod grammar;
 mod launch;

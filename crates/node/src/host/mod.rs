@@ -1,4 +1,4 @@
-//! The native host: one system call for each `Op`, answered at once. Only a sleep suspends.
+//! The native host: one system call for each `Op`, answered at once. Only what JavaScript answers suspends.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -7,75 +7,74 @@ mod os;
 use std::fs::{self, File, FileType, Metadata};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use codex_pair_core::Code;
-use codex_pair_core::host::{Access, Answer, Entry, Handle, Host, Kind, Op, Reply, Stat};
+use codex_pair_core::sys::{Access, Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat, locked};
 use fs2::FileExt;
+use slab::Slab;
 
-/// The host of one call.
-#[derive(Default)]
-pub struct NativeHost(Mutex<State>);
-
-#[derive(Default)]
-struct State {
-    /// By handle. A closed file leaves a gap for the next.
-    files: Vec<Option<Open>>,
-    wanted_sleep_ms: u64,
-    /// The answer to that sleep, once it is over.
-    woken: Option<Answer>,
-}
+/// The open files, by handle. A lock keeps its own from one call to the next.
+static FILES: Mutex<Slab<Arc<Open>>> = Mutex::new(Slab::new());
 
 struct Open {
     file: File,
-    locked: bool,
-    closes_late: bool,
+    is_locked: AtomicBool,
+    closes_late: AtomicBool,
 }
 
 impl Drop for Open {
     fn drop(&mut self) {
         // Closing is not enough: a child between `fork` and `exec` shares the lock.
-        if self.locked {
+        if *self.is_locked.get_mut() {
             drop(FileExt::unlock(&self.file));
         }
     }
 }
 
-impl NativeHost {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn opened(file: Handle) -> Arc<Open> {
+    locked(&FILES)[file as usize].clone()
+}
 
-    pub fn wanted_sleep_ms(&self) -> u64 {
-        self.state().wanted_sleep_ms
-    }
+/// What a suspended call waits for.
+pub enum Wait {
+    Sleep { ms: u64 },
+    ParseDate { text: String },
+}
 
-    pub fn wake(&self, aborted: bool) {
-        self.state().woken = Some(if aborted { Err(Code::Aborted) } else { Ok(Reply::Done) });
-    }
+/// The host of one call.
+#[derive(Default)]
+pub struct NativeHost {
+    pub wait: Mutex<Option<Wait>>,
+    pub answer: Mutex<Option<Answer>>,
 }
 
 impl Host for NativeHost {
     fn perform(&self, ops: &[Op<'_>]) -> Poll<Vec<Answer>> {
-        let mut state = self.state();
-        if let [Op::Sleep { ms }] = *ops {
-            state.wanted_sleep_ms = ms;
-            return state.woken.take().map_or(Poll::Pending, |answer| Poll::Ready(vec![answer]));
-        }
-        Poll::Ready(ops.iter().map(|&op| state.perform(op).map_err(|error| code_of(&error))).collect())
+        *locked(&self.wait) = Some(match *ops {
+            [Op::Sleep { ms }] => Wait::Sleep { ms },
+            [Op::ParseDate { text }] => Wait::ParseDate { text: text.to_owned() },
+            _ => {
+                return Poll::Ready(
+                    ops.iter().map(|&op| perform(op).map_err(|error| code_of(&error))).collect(),
+                );
+            }
+        });
+        locked(&self.answer).take().map_or(Poll::Pending, |answer| Poll::Ready(vec![answer]))
     }
 
     fn close(&self, file: Handle) {
-        if let Some(open) = self.state().files[file as usize].take().filter(|open| open.closes_late) {
+        let open = locked(&FILES).remove(file as usize);
+        if open.closes_late.load(Relaxed) {
             // Where no thread can be had, the closure is dropped here, and the file with it.
             drop(std::thread::Builder::new().spawn(move || drop(open)));
         }
     }
 
     fn allow_late_close(&self, file: Handle) {
-        self.state().open(file).closes_late = true;
+        opened(file).closes_late.store(true, Relaxed);
     }
 
     fn has_kernel_locks(&self) -> bool {
@@ -92,56 +91,39 @@ impl Host for NativeHost {
     }
 }
 
-impl State {
-    fn open(&mut self, handle: Handle) -> &mut Open {
-        self.files[handle as usize].as_mut().expect("the core uses only open files")
-    }
-
-    fn file(&self, handle: Handle) -> &File {
-        &self.files[handle as usize].as_ref().expect("the core uses only open files").file
-    }
-
-    fn insert(&mut self, file: File) -> Handle {
-        let gap = self.files.iter().position(Option::is_none).unwrap_or_else(|| {
-            self.files.push(None);
-            self.files.len() - 1
-        });
-        self.files[gap] = Some(Open { file, locked: false, closes_late: false });
-        gap as Handle
-    }
-
-    fn perform(&mut self, op: Op<'_>) -> io::Result<Reply> {
-        let done = |()| Reply::Done;
-        match op {
-            Op::Open { path, access, mode } => {
-                open(path, access, mode).map(|file| Reply::Opened(self.insert(file)))
-            }
-            Op::Read { file, offset, len } => os::read_at(self.file(file), offset, len).map(Reply::Bytes),
-            Op::Write { file, bytes } => self.file(file).write(bytes).map(|count| Reply::Count(count as u64)),
-            Op::Copy { file, offset, len, to } => {
-                copy(self.file(file), offset, len, self.file(to)).map(Reply::Count)
-            }
-            Op::Truncate { file, len } => os::truncate(self.file(file), len).map(done),
-            Op::Flush { file } => self.file(file).sync_all().map(done),
-            Op::SetMode { file, mode } => os::set_mode(self.file(file), mode).map(done),
-            Op::SetOwner { file, uid, gid } => os::set_owner(self.file(file), uid, gid).map(done),
-            Op::TryLock { file, shared } => {
-                try_lock(self.open(file), shared).map(|got| Reply::Count(got.into()))
-            }
-            Op::FileStat { file } => os::file_stat(self.file(file)).map(stat),
-            Op::Stat { path, follow } => os::stat(path, follow).map(stat),
-            Op::List { path } => list(path).map(Reply::Entries),
-            Op::ReadLink { path } => {
-                fs::read_link(path).map(|to| Reply::Bytes(to.into_os_string().into_encoded_bytes()))
-            }
-            Op::Rename { from, to } => fs::rename(from, to).map(done),
-            Op::Link { from, to } => fs::hard_link(from, to).map(done),
-            Op::Unlink { path } => fs::remove_file(path).map(done),
-            Op::MakeDir { path, mode } => os::make_dir(path, mode).map(done),
-            Op::RemoveDir { path } => fs::remove_dir(path).map(done),
-            Op::Probe { pid } => os::probe(pid).map(done),
-            Op::Sleep { .. } => unreachable!("a sleep is never one of several ops"),
+fn perform(op: Op<'_>) -> io::Result<Reply> {
+    let done = |()| Reply::Done;
+    let path_bytes = |path: std::path::PathBuf| Reply::Bytes(path.into_os_string().into_encoded_bytes());
+    match op {
+        Op::Open { path, access, mode } => {
+            let open =
+                Open { file: open(path, access, mode)?, is_locked: false.into(), closes_late: false.into() };
+            Ok(Reply::Opened(locked(&FILES).insert(open.into()) as Handle))
         }
+        Op::Read { file, offset, len } => os::read_at(&opened(file).file, offset, len).map(Reply::Bytes),
+        Op::Write { file, bytes } => {
+            (&opened(file).file).write(bytes).map(|count| Reply::Count(count as u64))
+        }
+        Op::Copy { file, offset, len, to } => {
+            copy(&opened(file).file, offset, len, &opened(to).file).map(Reply::Count)
+        }
+        Op::Truncate { file, len } => os::truncate(&opened(file).file, len).map(done),
+        Op::Flush { file } => opened(file).file.sync_all().map(done),
+        Op::SetMode { file, mode } => os::set_mode(&opened(file).file, mode).map(done),
+        Op::SetOwner { file, uid, gid } => os::set_owner(&opened(file).file, uid, gid).map(done),
+        Op::TryLock { file, shared } => try_lock(&opened(file), shared).map(|got| Reply::Count(got.into())),
+        Op::FileStat { file } => os::file_stat(&opened(file).file).map(stat),
+        Op::Stat { path, follow } => os::stat(path, follow).map(stat),
+        Op::List { path } => list(path).map(Reply::Entries),
+        Op::ReadLink { path } => fs::read_link(path).map(path_bytes),
+        Op::RealPath { path } => dunce::canonicalize(path).map(path_bytes),
+        Op::Rename { from, to } => fs::rename(from, to).map(done),
+        Op::Link { from, to } => fs::hard_link(from, to).map(done),
+        Op::Unlink { path } => fs::remove_file(path).map(done),
+        Op::MakeDir { path, mode } => os::create_dir(path, mode).map(done),
+        Op::RemoveDir { path } => fs::remove_dir(path).map(done),
+        Op::Probe { pid } => os::probe(pid).map(done),
+        Op::Sleep { .. } | Op::ParseDate { .. } => unreachable!("it is never one of several ops"),
     }
 }
 
@@ -166,18 +148,18 @@ fn copy(mut from: &File, offset: u64, len: u64, mut to: &File) -> io::Result<u64
     })
 }
 
-fn try_lock(open: &mut Open, shared: bool) -> io::Result<bool> {
+fn try_lock(open: &Open, shared: bool) -> io::Result<bool> {
     // Called by trait, because `File` has methods of the same names.
     let outcome =
         if shared { FileExt::try_lock_shared(&open.file) } else { FileExt::try_lock_exclusive(&open.file) };
     match outcome {
-        Ok(()) => open.locked = true,
+        Ok(()) => open.is_locked.store(true, Relaxed),
         Err(error) if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() => {
             return Err(error);
         }
         Err(_) => {}
     }
-    Ok(open.locked)
+    Ok(open.is_locked.load(Relaxed))
 }
 
 fn list(path: &str) -> io::Result<Vec<Entry>> {

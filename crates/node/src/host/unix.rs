@@ -4,8 +4,7 @@ use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 
-use codex_pair_core::Code;
-use codex_pair_core::host::Access;
+use codex_pair_core::sys::{Access, Code};
 use rustix::buffer::spare_capacity;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
@@ -35,7 +34,7 @@ pub fn set_owner(file: &File, uid: u32, gid: u32) -> io::Result<()> {
     fchown(file, Some(uid), Some(gid))
 }
 
-pub fn make_dir(path: &str, mode: u32) -> io::Result<()> {
+pub fn create_dir(path: &str, mode: u32) -> io::Result<()> {
     DirBuilder::new().mode(mode).create(path)
 }
 
@@ -62,41 +61,9 @@ pub fn ownership(metadata: &Metadata) -> (u32, u32, u32) {
 }
 
 pub fn code_of(errno: i32) -> Code {
-    match Errno::from_raw_os_error(errno) {
-        Errno::ACCESS => Code::Access,
-        Errno::AGAIN => Code::Again,
-        Errno::BADF => Code::BadDescriptor,
-        Errno::BUSY => Code::Busy,
-        Errno::DQUOT => Code::Quota,
-        Errno::EXIST => Code::Exists,
-        Errno::FBIG => Code::TooLarge,
-        Errno::INTR => Code::Interrupted,
-        Errno::INVAL => Code::Invalid,
-        Errno::IO => Code::Io,
-        Errno::ISDIR => Code::IsFolder,
-        Errno::LOOP => Code::Loop,
-        Errno::MFILE => Code::ProcessFiles,
-        Errno::MLINK => Code::TooManyLinks,
-        Errno::NAMETOOLONG => Code::NameTooLong,
-        Errno::NFILE => Code::SystemFiles,
-        Errno::NODEV => Code::NoDevice,
-        Errno::NOENT => Code::NotFound,
-        Errno::NOLCK => Code::NoLocks,
-        Errno::NOMEM => Code::NoMemory,
-        Errno::NOSPC => Code::NoSpace,
-        Errno::NOSYS => Code::NotImplemented,
-        Errno::NOTDIR => Code::NotFolder,
-        Errno::NOTEMPTY => Code::NotEmpty,
-        Errno::NXIO => Code::NoAddress,
-        Errno::PERM => Code::NotPermitted,
-        Errno::ROFS => Code::ReadOnly,
-        Errno::SRCH => Code::NoProcess,
-        Errno::STALE => Code::Stale,
-        Errno::TIMEDOUT => Code::TimedOut,
-        Errno::TXTBSY => Code::TextBusy,
-        Errno::XDEV => Code::CrossDevice,
-        // One number on Linux, two on macOS.
-        errno if errno == Errno::NOTSUP || errno == Errno::OPNOTSUPP => Code::Unsupported,
-        _ => Code::Unknown,
+    match nix::errno::Errno::from_raw(errno) {
+        // One number with ENOTSUP on Linux, and another on macOS.
+        nix::errno::Errno::EOPNOTSUPP => Code::Unsupported,
+        other => Code::from_name(&format!("{other:?}")),
     }
 }

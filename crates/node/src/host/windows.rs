@@ -5,8 +5,7 @@ use std::io;
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 
-use codex_pair_core::Code;
-use codex_pair_core::host::Access;
+use codex_pair_core::sys::{Access, Code};
 use windows_sys::Win32::Foundation::{self as win, GENERIC_WRITE, INVALID_HANDLE_VALUE, WAIT_TIMEOUT};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_DELETE,
@@ -59,7 +58,7 @@ pub fn set_owner(_file: &File, _uid: u32, _gid: u32) -> io::Result<()> {
     Ok(())
 }
 
-pub fn make_dir(path: &str, _mode: u32) -> io::Result<()> {
+pub fn create_dir(path: &str, _mode: u32) -> io::Result<()> {
     fs::create_dir(path)
 }
 

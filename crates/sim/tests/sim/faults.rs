@@ -1,6 +1,6 @@
 //! In SQLite's manner: hit a call's first op, then its second, and so on until there is none left to hit.
 
-use codex_pair_core::Code;
+use codex_pair_core::sys::Code;
 use codex_pair_sim::{Fault, Machine, Outcome, Process};
 use serde_json::{Value, json};
 
@@ -32,8 +32,8 @@ impl Undisturbed {
         let machine = scenario.machine(0);
         let mut process = machine.spawn();
         process.begin(&scenario.call);
-        let Outcome { value, notes } = process.finish();
-        assert_eq!((scenario.look(&machine), notes), (scenario.after.clone(), vec![]), "{}", scenario.name);
+        let Outcome { value, log } = process.finish();
+        assert_eq!((scenario.look(&machine), log), (scenario.after.clone(), vec![]), "{}", scenario.name);
         assert_tidy(&machine, scenario.name);
         Self { before, result: value }
     }
@@ -59,12 +59,12 @@ fn assert_tidy(machine: &Machine, context: &str) {
 fn assert_next_callers_succeed(scenario: &Scenario, machine: &Machine, context: &str) {
     let began = machine.now();
     let mut next = machine.spawn();
-    for call in [&scenario.rival, &scenario.call, &json!(["appendLog", crate::DIR, {}, 1e9])] {
+    for call in [&scenario.rival, &scenario.call, &json!(["append_log", crate::DIR, {}, 1e9])] {
         next.begin(call);
-        let Outcome { value, notes } = next.finish();
+        let Outcome { value, log } = next.finish();
         assert!(
-            value.get("error").is_none() && notes.is_empty(),
-            "{context}: then {call} gives {value} {notes:?}"
+            value.get("error").is_none() && log.is_empty(),
+            "{context}: then {call} gives {value} {log:?}"
         );
     }
     assert!(machine.now() - began < 20, "{context}: the next caller waited for a dead process");
@@ -93,7 +93,7 @@ fn a_transient_error_or_a_short_write_changes_nothing() {
             let Some((machine, _process, outcome, context)) = run_with(scenario, op, fault) else {
                 return false;
             };
-            assert_eq!((&outcome.value, outcome.notes), (&undisturbed.result, vec![]), "{context}");
+            assert_eq!((&outcome.value, outcome.log), (&undisturbed.result, vec![]), "{context}");
             assert_eq!(scenario.look(&machine), scenario.after, "{context}");
             assert_tidy(&machine, &context);
             true
@@ -109,7 +109,7 @@ fn a_lasting_error_leaves_the_old_state_or_the_new_and_is_told() {
                 return false;
             };
             undisturbed.assert_old_or_new(scenario, &machine, &context);
-            if outcome.notes.is_empty() && outcome.value.get("error").is_none() {
+            if outcome.log.is_empty() && outcome.value.get("error").is_none() {
                 assert_eq!(scenario.look(&machine), scenario.after, "{context}: it failed in silence");
             }
             drop(process);

@@ -1,20 +1,21 @@
 //! Who waits for whom, and for how long, on the simulator's exact clock.
 
-use codex_pair_core::Code;
+use codex_pair_core::sys::Code;
 use codex_pair_sim::{Fault, Machine, Process, START_MS};
 use serde_json::{Value, json};
 
-use crate::{DIR, LOCKS};
+use crate::{DIR, LOCKS, lock};
 
 const FOREIGN: &str = "00000001-00000002-00000003.9.1.1.00000001";
 const CLAIMS: &str = "/d/.file.claims";
 
-fn acquire(timeout_ms: u64, shared: bool) -> Value {
-    json!(["acquireLock", "/d/file", timeout_ms, 0, shared])
+fn acquire(timeout_ms: u64, mode: &str) -> Value {
+    json!(["acquire_lock", "/d/file", lock(json!({ "timeout_ms": timeout_ms, "mode": mode }))])
 }
 
-fn acquire_sync(shared: bool, kernel: bool) -> Value {
-    json!(["acquireLock", "/d/file", 300, 0, shared, kernel, true])
+fn acquire_sync(mode: &str, mechanism: &str) -> Value {
+    let options = json!({ "timeout_ms": 300, "mode": mode, "mechanism": mechanism, "blocking": true });
+    json!(["acquire_lock", "/d/file", lock(options)])
 }
 
 /// Lets `process` wait on its own for `ms`.
@@ -37,7 +38,7 @@ fn contend(processes: usize, next_call: impl Fn(Option<&Value>) -> Value) -> (u6
             all.iter_mut().filter(|(process, ..)| process.wakes_at() <= machine.now())
         {
             if let Some(outcome) = process.step() {
-                assert!(outcome.value.get("error").is_none() && outcome.notes.is_empty(), "{outcome:?}");
+                assert!(outcome.value.get("error").is_none() && outcome.log.is_empty(), "{outcome:?}");
                 longest = longest.max(machine.now() - *began);
                 (*began, *calls) = (machine.now(), *calls + 1);
                 process.begin(&next_call(Some(&outcome.value)));
@@ -50,11 +51,11 @@ fn contend(processes: usize, next_call: impl Fn(Option<&Value>) -> Value) -> (u6
 
 #[test]
 fn under_contention_nobody_starves() {
-    let (longest, fewest) = contend(32, |_| json!(["recordReviewFailure", DIR, "0"]));
+    let (longest, fewest) = contend(32, |_| json!(["record_review_failure", DIR, "0"]));
     assert!(longest < 5000 && fewest >= 2, "claims: {longest} ms, {fewest} calls");
     let (longest, fewest) = contend(32, |last| match last {
-        Some(id) if id.is_number() => json!(["releaseLock", id]),
-        _ => acquire(2000, false),
+        Some(id) if id.is_number() => json!(["release_lock", id]),
+        _ => acquire(2000, "exclusive"),
     });
     assert!(longest < 1500 && fewest >= 10, "public lock: {longest} ms, {fewest} calls");
 }
@@ -64,7 +65,7 @@ fn a_claim_from_another_host_is_watched_for_a_second_whatever_its_age() {
     for time in [1, START_MS + 5000] {
         let machine = Machine::new(0);
         machine.write(&format!("{LOCKS}/pause.{time}.{FOREIGN}/0"), "");
-        assert_eq!(machine.spawn().call(&json!(["recordReviewFailure", DIR, "0"])), 1);
+        assert_eq!(machine.spawn().call(&json!(["record_review_failure", DIR, "0"])), 1);
         assert!((1000..1300).contains(&(machine.now() - START_MS)));
         assert_eq!(machine.world().disk.paths(LOCKS), [""; 0]);
     }
@@ -77,7 +78,7 @@ fn another_resource_never_waits_and_clears_a_foreign_leftover_after_an_hour() {
     for (wait, left) in [(3_600_000, 1), (1, 0)] {
         machine.wait(wait);
         let began = machine.now();
-        machine.spawn().call(&json!(["appendLog", DIR, {}, 1e9]));
+        machine.spawn().call(&json!(["append_log", DIR, {}, 1e9]));
         assert_eq!((machine.now(), machine.world().disk.paths(LOCKS).len()), (began, left));
     }
 }
@@ -88,11 +89,11 @@ fn a_step_that_is_evicted_every_time_gives_up_and_says_so() {
     for (steps_after_claiming, code) in [(0, "ELOCKTIMEOUT"), (1, "ECANCELED")] {
         let machine = Machine::new(0);
         let (mut slow, mut other) = (machine.spawn(), machine.spawn());
-        slow.begin(&json!(["pauseManually", DIR]));
+        slow.begin(&json!(["pause_manually", DIR]));
         let outcome = (0..1_000_000).find_map(|_| {
             if !machine.world().disk.paths(LOCKS).is_empty() {
                 (0..steps_after_claiming).for_each(|_| drop(slow.step()));
-                other.call(&json!(["recordReviewFailure", DIR, "0"]));
+                other.call(&json!(["record_review_failure", DIR, "0"]));
             }
             slow.step()
         });
@@ -105,12 +106,12 @@ fn a_waiter_that_was_frozen_for_a_day_still_waits_its_turn() {
     let machine = Machine::new(0);
     let mut sleeper = machine.spawn();
     machine.write(&format!("{LOCKS}/pause.1.{FOREIGN}"), "");
-    sleeper.begin(&json!(["recordReviewFailure", DIR, "0"]));
+    sleeper.begin(&json!(["record_review_failure", DIR, "0"]));
     keep_waiting(&machine, &mut sleeper, 100);
     machine.wait(86_400_000);
     machine.write(&format!("{LOCKS}/pause.2.{FOREIGN}"), "");
     keep_waiting(&machine, &mut sleeper, 800);
-    assert_eq!(sleeper.finish().notes, [""; 0]);
+    assert_eq!(sleeper.finish().log, [""; 0]);
 }
 
 #[test]
@@ -118,9 +119,16 @@ fn a_wait_ends_with_its_budget_even_in_retries() {
     for (fault, code) in [(None, "ELOCKTIMEOUT"), (Some(Fault::Always("scandir", Code::Busy)), "EBUSY")] {
         let machine = Machine::new(0);
         let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
-        holder.call(&acquire(0, false));
+        holder.call(&acquire(0, "exclusive"));
         fault.into_iter().for_each(|fault| waiter.inject(0, fault));
-        assert_eq!(waiter.call(&json!(["acquireLock", "/d/file", 100, 70]))["error"], code);
+        assert_eq!(
+            waiter.call(&json!([
+                "acquire_lock",
+                "/d/file",
+                lock(json!({ "timeout_ms": 100, "waited_ms": 70 }))
+            ]))["error"],
+            code
+        );
         let waited = machine.now() - START_MS;
         assert!(waited == 30 || (fault.is_some() && waited < 30));
         assert_eq!(machine.world().disk.paths(CLAIMS).len(), 1);
@@ -132,17 +140,17 @@ fn a_writer_passes_a_young_ticket_but_not_a_starved_one_nor_waits_for_a_lapsed_o
     for (waited, least, most) in [(50, 0, 0), (1000, 400, 550)] {
         let machine = Machine::new(0);
         let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
-        let id = holder.call(&acquire(0, false));
-        waiter.begin(&acquire(60_000, false));
+        let id = holder.call(&acquire(0, "exclusive"));
+        waiter.begin(&acquire(60_000, "exclusive"));
         keep_waiting(&machine, &mut waiter, waited);
-        holder.call(&json!(["releaseLock", id]));
+        holder.call(&json!(["release_lock", id]));
         let began = machine.now();
-        let id = holder.call(&acquire(2000, false));
+        let id = holder.call(&acquire(2000, "exclusive"));
         assert!((least..=most).contains(&(machine.now() - began)));
         keep_waiting(&machine, &mut waiter, 200);
-        holder.call(&json!(["releaseLock", id]));
+        holder.call(&json!(["release_lock", id]));
         assert!(waiter.finish().value.is_number());
-        waiter.call(&json!(["releaseAllLocks"]));
+        waiter.call(&json!(["release_all_locks"]));
         assert_eq!(machine.world().disk.paths("/d"), [""; 0]);
     }
 }
@@ -151,34 +159,34 @@ fn a_writer_passes_a_young_ticket_but_not_a_starved_one_nor_waits_for_a_lapsed_o
 fn a_reader_yields_to_a_waiting_writer_unless_it_would_wait_for_itself_or_in_vain() {
     let machine = Machine::new(0);
     let (mut reader, mut writer, mut late) = (machine.spawn(), machine.spawn(), machine.spawn());
-    reader.call(&acquire(0, true));
-    writer.begin(&acquire(60_000, false));
+    reader.call(&acquire(0, "shared"));
+    writer.begin(&acquire(60_000, "exclusive"));
     keep_waiting(&machine, &mut writer, 20);
-    assert_eq!(late.call(&acquire_sync(true, false))["error"], "ELOCKTIMEOUT");
+    assert_eq!(late.call(&acquire_sync("shared", "claims"))["error"], "ELOCKTIMEOUT");
     keep_waiting(&machine, &mut writer, 20);
     let began = machine.now();
-    assert_eq!(reader.call(&acquire(0, true))["error"], "ELOCKTIMEOUT");
-    assert!(reader.call(&acquire_sync(true, false)).is_number());
-    reader.call(&json!(["releaseAllLocks"]));
-    assert!(late.call(&acquire(0, true)).is_number());
+    assert_eq!(reader.call(&acquire(0, "shared"))["error"], "ELOCKTIMEOUT");
+    assert!(reader.call(&acquire_sync("shared", "claims")).is_number());
+    reader.call(&json!(["release_all_locks"]));
+    assert!(late.call(&acquire(0, "shared")).is_number());
     drop(writer);
-    assert!(reader.call(&acquire(2000, true)).is_number());
+    assert!(reader.call(&acquire(2000, "shared")).is_number());
     assert_eq!(machine.now(), began);
 }
 
 #[test]
 fn a_sync_call_does_not_wait_for_its_own_thread() {
-    for kernel in [false, true] {
+    for mechanism in ["claims", "kernel"] {
         let machine = Machine::new(0);
         let (mut first, mut second, mut third) = (machine.spawn(), machine.spawn(), machine.spawn());
-        third.call(&json!(["acquireLock", "/d/other", 0, 0, false, kernel]));
+        third.call(&json!(["acquire_lock", "/d/other", lock(json!({ "mechanism": mechanism }))]));
         for reader in [&mut first, &mut second] {
-            assert!(reader.call(&acquire_sync(true, kernel)).is_number());
+            assert!(reader.call(&acquire_sync("shared", mechanism)).is_number());
         }
         for (process, code) in
             [(&mut first, "EDEADLK"), (&mut second, "EDEADLK"), (&mut third, "ELOCKTIMEOUT")]
         {
-            assert_eq!(process.call(&acquire_sync(false, kernel))["error"], code);
+            assert_eq!(process.call(&acquire_sync("exclusive", mechanism))["error"], code);
         }
     }
 }
@@ -187,16 +195,16 @@ fn a_sync_call_does_not_wait_for_its_own_thread() {
 fn an_exiting_holder_keeps_the_lock_until_it_is_dead_or_elsewhere_for_a_second() {
     let machine = Machine::new(0);
     let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
-    let id = holder.call(&acquire(0, false));
-    holder.call(&json!(["markLocksExiting"]));
+    let id = holder.call(&acquire(0, "exclusive"));
+    holder.call(&json!(["mark_locks_exiting"]));
     assert!(machine.world().disk.paths(CLAIMS)[0].starts_with(&format!("{CLAIMS}/exiting@{START_MS}.")));
-    assert_eq!(waiter.call(&acquire(3000, false)), json!({ "error": "ELOCKTIMEOUT" }));
-    holder.call(&json!(["releaseLock", id]));
+    assert_eq!(waiter.call(&acquire(3000, "exclusive")), json!({ "error": "ELOCKTIMEOUT" }));
+    holder.call(&json!(["release_lock", id]));
     assert_eq!(machine.world().disk.paths(CLAIMS), [""; 0]);
 
     let began = machine.now();
     machine.write(&format!("{CLAIMS}/exiting@{began}.1.{FOREIGN}"), "");
-    assert!(waiter.call(&acquire(2000, false)).is_number());
+    assert!(waiter.call(&acquire(2000, "exclusive")).is_number());
     assert!((1001..1100).contains(&(machine.now() - began)));
 }
 
@@ -208,7 +216,7 @@ fn of_two_who_try_once_and_withdraw_together_one_gets_the_free_lock() {
         machine.write(&format!("{CLAIMS}/note"), "");
         let mut both = [machine.spawn(), machine.spawn()];
         let mut outcomes = [None, None];
-        both.iter_mut().for_each(|process| process.begin(&acquire(0, false)));
+        both.iter_mut().for_each(|process| process.begin(&acquire(0, "exclusive")));
         for at in (0..2 * steps_in_step).map(|step| step % 2) {
             outcomes[at] = outcomes[at].take().or_else(|| both[at].step());
         }
@@ -221,11 +229,11 @@ fn of_two_who_try_once_and_withdraw_together_one_gets_the_free_lock() {
 fn a_release_frees_its_own_lock_and_no_other() {
     let machine = Machine::new(0);
     let mut process = machine.spawn();
-    process.call(&acquire(0, false));
-    let second = process.call(&json!(["acquireLock", "/d/other", 0, 0]));
-    process.call(&json!(["releaseLock", second]));
-    process.call(&json!(["releaseLock", second]));
-    assert_eq!(machine.spawn().call(&acquire(0, false))["error"], "ELOCKTIMEOUT");
+    process.call(&acquire(0, "exclusive"));
+    let second = process.call(&json!(["acquire_lock", "/d/other", lock(json!({ "timeout_ms": 0 }))]));
+    process.call(&json!(["release_lock", second]));
+    process.call(&json!(["release_lock", second]));
+    assert_eq!(machine.spawn().call(&acquire(0, "exclusive"))["error"], "ELOCKTIMEOUT");
 }
 
 #[test]
@@ -233,15 +241,18 @@ fn a_full_disk_ends_the_wait_at_once() {
     let machine = Machine::new(0);
     let mut process = machine.spawn();
     process.inject(0, Fault::Always("open", Code::NoSpace));
-    assert_eq!((&process.call(&acquire(2000, false))["error"], machine.now()), (&json!("ENOSPC"), START_MS));
+    assert_eq!(
+        (&process.call(&acquire(2000, "exclusive"))["error"], machine.now()),
+        (&json!("ENOSPC"), START_MS)
+    );
 }
 
 #[test]
 fn a_waiter_keeps_its_ticket_fresh() {
     let machine = Machine::new(0);
     let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
-    holder.call(&acquire(0, false));
-    waiter.begin(&acquire(60_000, false));
+    holder.call(&acquire(0, "exclusive"));
+    waiter.begin(&acquire(60_000, "exclusive"));
     for _ in 0..40 {
         keep_waiting(&machine, &mut waiter, 50);
         let ticket = machine.world().disk.paths(CLAIMS).pop().unwrap();
@@ -255,13 +266,13 @@ fn a_frozen_release_delays_no_other_file() {
     let machine = Machine::new(0);
     let mut both = [machine.spawn(), machine.spawn()];
     for (at, process) in both.iter_mut().enumerate() {
-        process.call(&json!(["tryAcquireInflightLock", DIR, at.to_string(), "0", 100]));
+        process.call(&json!(["try_acquire_inflight_lock", DIR, at.to_string(), "0", 100]));
     }
     for process in &mut both {
-        let locks = process.call(&json!(["listInflight", DIR]));
+        let locks = process.call(&json!(["list_inflight", DIR]));
         let pid = 1 + machine.world().disk.paths(LOCKS).len();
         let own = locks.as_array().unwrap().iter().find(|lock| lock["pid"] == pid).unwrap();
-        process.begin(&json!(["releaseInflightLock", own["lockPath"]]));
+        process.begin(&json!(["release_inflight_lock", own["lockPath"]]));
         while machine.world().disk.paths(LOCKS).len() < pid {
             assert!(process.step().is_none());
         }

@@ -7,6 +7,8 @@ mod scenarios;
 mod scheduler;
 mod schedules;
 
+use serde_json::{Value, json};
+
 /// The project that every test works on, and its files.
 const DIR: &str = "/p";
 const LOG: &str = "/p/.codex-pair/log.jsonl";
@@ -17,4 +19,14 @@ const LOCKS: &str = "/p/.codex-pair/state/locks";
 /// A log whose next line makes it rotate, if its size limit is 0.
 fn full_log() -> String {
     (0..1000).map(|n| format!("{{\"n\":{n}}}\n")).collect()
+}
+
+/// The options of an async call that tries once for the default lock, but for `changes`.
+fn lock(changes: Value) -> Value {
+    let mut options = json!({
+        "mode": "exclusive", "mechanism": "claims", "timeout_ms": 0, "waited_ms": 0,
+        "blocking": false, "behind_own_thread": false,
+    });
+    changes.as_object().unwrap().iter().for_each(|(name, value)| options[name] = value.clone());
+    options
 }

@@ -1,11 +1,11 @@
 //! Single rules that need a disk of a certain kind.
 
-use codex_pair_core::Code;
-use codex_pair_core::text::Encoding;
+use codex_pair_core::format::Encoding;
+use codex_pair_core::sys::Code;
 use codex_pair_sim::{Fault, Machine};
 use serde_json::json;
 
-use crate::{DIR, FAILURES, LOCKS, LOG, PAUSED, full_log, scenarios};
+use crate::{DIR, FAILURES, LOCKS, LOG, PAUSED, full_log, lock, scenarios};
 
 #[test]
 fn the_simulator_conforms() {
@@ -64,12 +64,15 @@ fn what_cannot_be_read_is_not_taken_for_absent() {
     machine.write(FAILURES, r#"{"consecutive":2}"#);
     let mut process = machine.spawn();
     process.inject(0, Fault::Always("read", Code::Io));
-    assert_eq!(process.call(&json!(["readPauseInfo", DIR])), json!({ "manual": true, "unreadable": "EIO" }));
-    assert_eq!(process.call(&json!(["clearAutoPause", DIR])), false);
-    process.call(&json!(["recordReviewFailure", DIR, "0"]));
+    assert_eq!(
+        process.call(&json!(["read_pause_info", DIR])),
+        json!({ "manual": true, "unreadable": "EIO" })
+    );
+    assert_eq!(process.call(&json!(["clear_auto_pause", DIR])), false);
+    process.call(&json!(["record_review_failure", DIR, "0"]));
     assert_eq!(machine.read(FAILURES).unwrap(), r#"{"consecutive":2}"#);
     process.inject(0, Fault::Always("stat", Code::Access));
-    assert_eq!(process.call(&json!(["isPaused", DIR])), true);
+    assert_eq!(process.call(&json!(["is_paused", DIR])), true);
 }
 
 #[test]
@@ -90,9 +93,9 @@ fn without_hard_links_a_pause_is_still_written_once() {
     let machine = Machine::new(0);
     let mut process = machine.spawn();
     process.inject(0, Fault::Always("link", Code::NotPermitted));
-    let pause = json!(["writeAutoPause", DIR, "\"quota\"", "\"r\""]);
+    let pause = json!(["write_auto_pause", DIR, { "kind": "\"quota\"", "reason": "\"r\"" }]);
     assert_eq!([process.call(&pause), process.call(&pause)], [true, false]);
-    assert_eq!(process.call(&json!(["readPauseInfo", DIR]))["reason"], "r");
+    assert_eq!(process.call(&json!(["read_pause_info", DIR]))["reason"], "r");
 }
 
 #[test]
@@ -113,7 +116,7 @@ fn a_refused_rename_passes_on_windows_alone() {
         machine.world().windows = windows;
         let mut process = machine.spawn();
         process.inject(0, Fault::Always("rename", Code::NotPermitted));
-        process.begin(&json!(["writeFileAtomic", "/file", "new"]));
+        process.begin(&json!(["write_file_atomic", "/file", "new"]));
         let mut outcome = None;
         while outcome.is_none() && process.wakes_at() <= machine.now() {
             outcome = process.step();
@@ -131,7 +134,7 @@ fn a_mount_that_refuses_rename_is_written_in_place() {
         old.into_iter().for_each(|old| machine.write("/d/file", old));
         let mut process = machine.spawn();
         process.inject(0, Fault::Always("rename", code));
-        assert_eq!(process.call(&json!(["writeFileAtomic", "/d/file", "new"])), json!(null));
+        assert_eq!(process.call(&json!(["write_file_atomic", "/d/file", "new"])), json!(null));
         assert_eq!(machine.read("/d/file").unwrap(), "new");
         assert_eq!(machine.world().disk.paths("/d"), ["/d/file"]);
     }
@@ -143,7 +146,7 @@ fn a_mount_that_refuses_rename_is_trimmed_in_place() {
     machine.write("/d/file", "one\ntwo\nsix\n");
     let mut process = machine.spawn();
     process.inject(0, Fault::Always("rename", Code::Busy));
-    let append = json!(["appendLine", "/d/file", 0, 0, false, false, false, false, "ten", 12]);
+    let append = json!(["append_line", "/d/file", "ten", { "max_bytes": 12 }, lock(json!({}))]);
     assert_eq!(process.call(&append), json!(null));
     assert_eq!(machine.read("/d/file").unwrap(), "six\nten\n");
 }
@@ -153,7 +156,7 @@ fn verify_writes_twice_and_then_fails() {
     for (sabotages, expected) in [(1, json!(null)), (2, json!({ "error": "EIO" }))] {
         let (machine, mut left) = (Machine::new(0), sabotages);
         let mut process = machine.spawn();
-        process.begin(&json!(["writeFileAtomic", "/file", "new", null, true, true]));
+        process.begin(&json!(["write_file_atomic", "/file", "new", { "verify": true }]));
         let outcome = (0..100).find_map(|_| {
             if left > 0 && machine.read("/file").as_deref() == Some("new") {
                 machine.write("/file", "new and more");
@@ -174,9 +177,9 @@ fn a_log_rotates_only_past_both_limits() {
             let machine = Machine::new(0);
             machine.write(LOG, if appends { log.clone() } else { log.clone() + line });
             let call = if appends {
-                json!(["appendLog", DIR, {}, max_bytes])
+                json!(["append_log", DIR, {}, max_bytes])
             } else {
-                json!(["rotateLogIfNeeded", LOG, max_bytes])
+                json!(["rotate_log_if_needed", LOG, max_bytes])
             };
             machine.spawn().call(&call);
             assert_eq!(machine.read(LOG).unwrap().lines().count(), lines);
@@ -187,8 +190,12 @@ fn a_log_rotates_only_past_both_limits() {
 #[test]
 fn a_pause_ends_with_its_own_limit_or_with_an_update() {
     let mut process = Machine::new(0).spawn();
-    let mut why =
-        |kind, version, now| process.call(&json!(["whyResume", kind, "1", version, 100, now, 10, 20]));
+    let mut why = |kind, version, now| {
+        process.call(&json!(["why_resume", {
+            "kind": kind, "plugin_version": "1", "current_version": version,
+            "at": 100, "now": now, "quota_ttl": 10, "failures_ttl": 20,
+        }]))
+    };
     assert_eq!([why("quota", "2", 109), why("quota", "1", 110)], [json!(null), json!("ttl-expired")]);
     assert_eq!([why("failures", "1", 119), why("failures", "1", 120)], [json!(null), json!("ttl-expired")]);
     assert_eq!([why("failures", "2", 100), why("other", "2", 999)], [json!("plugin-updated"), json!(null)]);
@@ -206,8 +213,8 @@ fn only_the_pause_that_the_caller_judged_is_cleared() {
         (json!({ "kind": "quota" }), json!(null), false),
     ] {
         machine.write(PAUSED, stored.to_string());
-        assert_eq!(process.call(&json!(["clearAutoPause", DIR, judged])), cleared);
-        assert_eq!(process.call(&json!(["isPaused", DIR])), !cleared);
+        assert_eq!(process.call(&json!(["clear_auto_pause", DIR, judged])), cleared);
+        assert_eq!(process.call(&json!(["is_paused", DIR])), !cleared);
     }
 }
 
@@ -215,35 +222,35 @@ fn only_the_pause_that_the_caller_judged_is_cleared() {
 fn an_inflight_lock_lasts_its_ttl_or_until_its_own_holder_releases_it() {
     let machine = Machine::new(0);
     let (mut first, mut second) = (machine.spawn(), machine.spawn());
-    let acquire = json!(["tryAcquireInflightLock", DIR, "a.ts", "\"a.ts\"", 100]);
-    assert_eq!(first.call(&acquire), json!({ "acquired": true }));
+    let acquire = json!(["try_acquire_inflight_lock", DIR, "a.ts", "\"a.ts\"", 100]);
+    assert_eq!(first.call(&acquire), "acquired");
     machine.wait(100);
-    assert_eq!(second.call(&acquire), json!({ "acquired": false, "reason": "in-flight" }));
+    assert_eq!(second.call(&acquire), "in-flight");
     machine.wait(1);
-    assert_eq!(second.call(&acquire), json!({ "acquired": true, "recoveredStale": true }));
-    let path = first.call(&json!(["listInflight", DIR]))[0]["lockPath"].as_str().unwrap().to_owned();
+    assert_eq!(second.call(&acquire), "recovered");
+    let path = first.call(&json!(["list_inflight", DIR]))[0]["lockPath"].as_str().unwrap().to_owned();
     // The second holder's own file, then the bare pid that the reference module would have written for it.
     for content in [machine.read(&path).unwrap(), "2".to_owned()] {
         machine.write(&path, content);
-        first.call(&json!(["releaseInflightLock", path]));
+        first.call(&json!(["release_inflight_lock", path]));
         assert!(machine.read(&path).is_some());
-        second.call(&json!(["releaseInflightLock", path]));
+        second.call(&json!(["release_inflight_lock", path]));
         assert!(machine.read(&path).is_none());
     }
     first.call(&acquire);
     drop(first);
-    assert_eq!(second.call(&json!(["sweepInflight", DIR])), 1);
+    assert_eq!(second.call(&json!(["sweep_inflight", DIR])), 1);
 }
 
 #[test]
 fn an_evicted_appender_does_not_repeat_a_line_that_is_still_there() {
     let machine = Machine::new(0);
     let mut slow = machine.spawn();
-    slow.begin(&json!(["appendLog", DIR, [1], 1e9]));
+    slow.begin(&json!(["append_log", DIR, [1], 1e9]));
     while machine.read(LOG).is_none_or(|log| log.is_empty()) {
         slow.step();
     }
-    machine.spawn().call(&json!(["appendLog", DIR, [2], 1e9]));
+    machine.spawn().call(&json!(["append_log", DIR, [2], 1e9]));
     slow.finish();
     assert_eq!(machine.read(LOG).unwrap(), "[1]\n[2]\n");
 }
@@ -253,7 +260,7 @@ fn a_wide_log_gets_its_next_line_on_a_line_of_its_own() {
     for old in ["{}", "{}\n"] {
         let machine = Machine::new(0);
         machine.write(LOG, Encoding::Utf16Le.encode(old));
-        machine.spawn().call(&json!(["appendLog", DIR, [1], 1e9]));
+        machine.spawn().call(&json!(["append_log", DIR, [1], 1e9]));
         assert_eq!(machine.read(LOG).unwrap(), "{}\n[1]\n");
     }
 }
@@ -262,7 +269,7 @@ fn a_wide_log_gets_its_next_line_on_a_line_of_its_own() {
 fn a_log_outside_any_project_rotates_too() {
     let machine = Machine::new(0);
     machine.write("/d/log", format!("{{}}\n{}", full_log()));
-    machine.spawn().call(&json!(["rotateLogIfNeeded", "/d/log", 0]));
+    machine.spawn().call(&json!(["rotate_log_if_needed", "/d/log", 0]));
     assert_eq!(machine.read("/d/log").unwrap(), full_log());
 }
 
@@ -280,7 +287,7 @@ fn a_status_that_meets_no_writer_writes_nothing() {
     let machine = Machine::new(0);
     machine.write(PAUSED, "");
     let before = machine.world().disk.paths(DIR);
-    machine.spawn().call(&json!(["readStatus", DIR]));
+    machine.spawn().call(&json!(["read_status", DIR]));
     assert_eq!(machine.world().disk.paths(DIR), before);
 }
 
@@ -291,6 +298,6 @@ fn a_failed_write_without_a_claim_leaves_nothing() {
     let before = machine.world().disk.paths(DIR);
     let mut process = machine.spawn();
     process.inject(0, Fault::Always("write", Code::Io));
-    process.call(&json!(["recordReviewFailure", DIR, "0"]));
+    process.call(&json!(["record_review_failure", DIR, "0"]));
     assert_eq!((process.heal(), machine.world().disk.paths(DIR)), (true, before));
 }

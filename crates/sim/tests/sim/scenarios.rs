@@ -3,7 +3,7 @@
 use codex_pair_sim::{Machine, Process};
 use serde_json::{Value, json};
 
-use crate::{DIR, FAILURES, LOG, PAUSED, full_log};
+use crate::{DIR, FAILURES, LOG, PAUSED, full_log, lock};
 
 pub struct Scenario {
     pub name: &'static str,
@@ -44,27 +44,27 @@ fn paused(machine: &Machine) {
 }
 
 fn pause_and_count(machine: &Machine, reader: &mut Process) -> Value {
-    let pause = reader.call(&json!(["readPauseInfo", DIR]));
+    let pause = reader.call(&json!(["read_pause_info", DIR]));
     let whole = machine.read(FAILURES).is_none_or(|text| text.ends_with('}'));
     assert!(whole, "a torn failure count");
     json!([
         if pause["manual"] == true { &pause } else { &pause["reason"] },
-        reader.call(&json!(["readFailureCount", DIR]))
+        reader.call(&json!(["read_failure_count", DIR]))
     ])
 }
 
 fn acked(machine: &Machine) {
     machine.write("/p/.codex-pair/state/acks.json", r#"{"a":{"reason":"legacy"},"b":{"reason":"legacy"}}"#);
-    machine.spawn().call(&json!(["addAck", DIR, "a", "\"a\"", "\"old\""]));
+    machine.spawn().call(&json!(["add_ack", DIR, "a", "\"a\"", "\"old\""]));
 }
 
 fn acks(_: &Machine, reader: &mut Process) -> Value {
-    let acks = reader.call(&json!(["readAcks", DIR]));
+    let acks = reader.call(&json!(["read_acks", DIR]));
     json!([acks["a"]["reason"], acks["b"]["reason"]])
 }
 
 fn acquire() -> Value {
-    json!(["tryAcquireInflightLock", DIR, "a.ts", "\"a.ts\"", 600_000])
+    json!(["try_acquire_inflight_lock", DIR, "a.ts", "\"a.ts\"", 600_000])
 }
 
 fn dead_holder(machine: &Machine) {
@@ -73,7 +73,7 @@ fn dead_holder(machine: &Machine) {
 
 /// Whether each lock is whole, and whether it is still the one that process 1 left.
 fn inflight(_: &Machine, reader: &mut Process) -> Value {
-    let locks = reader.call(&json!(["listInflight", DIR]));
+    let locks = reader.call(&json!(["list_inflight", DIR]));
     locks.as_array().unwrap().iter().map(|lock| json!([lock["file"], lock["pid"] == 1])).collect()
 }
 
@@ -89,12 +89,12 @@ fn full_cache(machine: &Machine) {
 }
 
 fn cached(_: &Machine, reader: &mut Process) -> Value {
-    reader.call(&json!(["getCachedConcerns", DIR, "a050"]))["high"].clone()
+    reader.call(&json!(["get_cached_concerns", DIR, "a050"]))["high"].clone()
 }
 
 /// The lines that tests added, each once, and whether the newest of the older lines are all there.
 fn log(_: &Machine, reader: &mut Process) -> Value {
-    let read = reader.call(&json!(["readLog", DIR, 1e9]));
+    let read = reader.call(&json!(["read_log", DIR, 1e9]));
     let entries = read["entries"].as_array().unwrap();
     let mut added: Vec<_> = entries.iter().filter_map(|entry| entry["added"].as_str()).collect();
     added.sort_unstable();
@@ -104,11 +104,11 @@ fn log(_: &Machine, reader: &mut Process) -> Value {
 }
 
 fn append(text: &str) -> Value {
-    json!(["appendLog", DIR, { "added": text }, 0])
+    json!(["append_log", DIR, { "added": text }, 0])
 }
 
 fn review() -> Value {
-    json!(["updateRepetitions", DIR, "a.ts", "\"a.ts\"", ["h"]])
+    json!(["update_repetitions", DIR, { "key": "a.ts" }, ["h"]])
 }
 
 fn reviewed(machine: &Machine) {
@@ -116,7 +116,7 @@ fn reviewed(machine: &Machine) {
 }
 
 fn repetitions(_: &Machine, reader: &mut Process) -> Value {
-    reader.call(&json!(["loadRepetitions", DIR, "a.ts"]))[0]["count"].clone()
+    reader.call(&json!(["load_repetitions", DIR, "a.ts"]))[0]["count"].clone()
 }
 
 fn file(machine: &Machine, _: &mut Process) -> Value {
@@ -128,8 +128,9 @@ fn lines(machine: &Machine, _: &mut Process) -> Value {
     machine.read("/d/file").unwrap_or_default().lines().filter(|line| line.ends_with('.')).collect()
 }
 
-fn append_line(line: &str, kernel: bool) -> Value {
-    json!(["appendLine", "/d/file", 2000, 0, false, kernel, false, false, line, 16, null, false])
+fn append_line(line: &str, mechanism: &str) -> Value {
+    let lock = lock(json!({ "timeout_ms": 2000, "mechanism": mechanism }));
+    json!(["append_line", "/d/file", line, { "max_bytes": 16 }, lock])
 }
 
 pub fn all() -> Vec<Scenario> {
@@ -143,14 +144,14 @@ pub fn all() -> Vec<Scenario> {
         halfway: None,
         holds_public_lock: false,
     };
-    let record = || json!(["recordReviewFailure", DIR, "\"why\""]);
-    let auto_pause = |reason: &str| json!(["writeAutoPause", DIR, "\"quota\"", json!(reason).to_string()]);
-    let by_hand = || json!(["pauseManually", DIR]);
-    let add_ack = |reason: &str| json!(["addAck", DIR, "a", "\"a\"", json!(reason).to_string()]);
-    let remove_ack = |hash: &str| json!(["removeAck", DIR, hash, json!(hash).to_string()]);
-    let cache = |text| json!(["setCachedConcerns", DIR, "a050", concerns(text)]);
-    let write = |text| json!(["writeFileAtomic", "/d/file", text, null, true, true]);
-    let document = |n: u32| json!(["writeDocument", "/d/file", n.to_string(), null, true]);
+    let record = || json!(["record_review_failure", DIR, "\"why\""]);
+    let auto_pause = |reason: &str| json!(["write_auto_pause", DIR, { "kind": "\"quota\"", "reason": json!(reason).to_string() }]);
+    let by_hand = || json!(["pause_manually", DIR]);
+    let add_ack = |reason: &str| json!(["add_ack", DIR, "a", "\"a\"", json!(reason).to_string()]);
+    let remove_ack = |hash: &str| json!(["remove_ack", DIR, hash, json!(hash).to_string()]);
+    let cache = |text| json!(["set_cached_concerns", DIR, "a050", concerns(text)]);
+    let write = |text| json!(["write_file_atomic", "/d/file", text, { "verify": true }]);
+    let document = |n: u32| json!(["write_document", "/d/file", n.to_string(), null, "reset"]);
     let old_file: fn(&Machine) = |machine| machine.write("/d/file", "a.\nb.\nc.\nd.\ne.\n");
     let long_log: fn(&Machine) = |machine| machine.write(LOG, format!("{{}}\n{}", full_log()));
     let wide_log: fn(&Machine) = |machine| {
@@ -160,12 +161,12 @@ pub fn all() -> Vec<Scenario> {
         reviewed(machine);
         machine.wait(31 * 86_400_000);
     };
-    let locked_append = |name, kernel| {
-        let (call, rival) = (append_line("mine.", kernel), append_line("x.", kernel));
+    let locked_append = |name, mechanism| {
+        let (call, rival) = (append_line("mine.", mechanism), append_line("x.", mechanism));
         let base = scenario(name, old_file, call, rival, lines, json!(["d.", "e.", "mine."]));
         Scenario { holds_public_lock: true, ..base.halfway(json!(["d.", "e."])) }
     };
-    let save = json!(["saveRepetitions", DIR, "a.ts", null, [{ "hash": "h", "count": 7 }]]);
+    let save = json!(["save_repetitions", DIR, { "key": "a.ts" }, [{ "hash": "h", "count": 7 }]]);
     vec![
         scenario("first failure", nothing, record(), record(), pause_and_count, json!([null, 1])),
         scenario("later failure", paused, record(), record(), pause_and_count, json!(["old", 4])),
@@ -173,14 +174,14 @@ pub fn all() -> Vec<Scenario> {
             "failure, cleared",
             paused,
             record(),
-            json!(["clearReviewFailures", DIR]),
+            json!(["clear_review_failures", DIR]),
             pause_and_count,
             json!(["old", 4]),
         ),
         scenario(
             "clear failures",
             paused,
-            json!(["clearReviewFailures", DIR]),
+            json!(["clear_review_failures", DIR]),
             record(),
             pause_and_count,
             json!(["old", 0]),
@@ -204,7 +205,7 @@ pub fn all() -> Vec<Scenario> {
         scenario(
             "auto-resume",
             paused,
-            json!(["clearAutoPause", DIR]),
+            json!(["clear_auto_pause", DIR]),
             by_hand(),
             pause_and_count,
             json!([null, 0]),
@@ -223,7 +224,7 @@ pub fn all() -> Vec<Scenario> {
             json!([["a.ts", false]]),
         ),
         scenario("dead lock", dead_holder, acquire(), acquire(), inflight, json!([["a.ts", false]])),
-        scenario("sweep locks", dead_holder, json!(["sweepInflight", DIR]), acquire(), inflight, json!([])),
+        scenario("sweep locks", dead_holder, json!(["sweep_inflight", DIR]), acquire(), inflight, json!([])),
         scenario("cache", full_cache, cache("mine"), cache("theirs"), cached, json!(["mine"])),
         scenario("first line", nothing, append("mine"), append("theirs"), log, json!([["mine"], false])),
         scenario("rotating line", long_log, append("mine"), append("theirs"), log, json!([["mine"], true])),
@@ -231,7 +232,7 @@ pub fn all() -> Vec<Scenario> {
         scenario(
             "rotation",
             long_log,
-            json!(["rotateLogIfNeeded", LOG, 0]),
+            json!(["rotate_log_if_needed", LOG, 0]),
             append("theirs"),
             log,
             json!([[], true]),
@@ -241,7 +242,7 @@ pub fn all() -> Vec<Scenario> {
         scenario(
             "sweep shards",
             stale_shard,
-            json!(["sweepRepetitions", DIR]),
+            json!(["sweep_repetitions", DIR]),
             review(),
             repetitions,
             json!(null),
@@ -249,7 +250,7 @@ pub fn all() -> Vec<Scenario> {
         scenario("new file", nothing, write("mine"), write("mine"), file, json!("mine")),
         scenario("replaced file", old_file, write("mine"), write("theirs"), file, json!("mine")),
         scenario("reset document", old_file, document(1), document(2), file, json!("1\n")),
-        locked_append("capped line", false),
-        locked_append("capped line, kernel lock", true),
+        locked_append("capped line", "claims"),
+        locked_append("capped line, kernel lock", "kernel"),
     ]
 }

@@ -6,7 +6,7 @@ use codex_pair_sim::Machine;
 use serde_json::{Value, json};
 
 use crate::scheduler::{Event, History, for_seeds, list, run};
-use crate::{DIR, LOG, full_log};
+use crate::{DIR, LOG, full_log, lock};
 
 /// The sequential model of the pause, the failure count and one repetition count.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -22,17 +22,19 @@ impl Model {
     fn apply(self, name: &str) -> (Self, Value) {
         let resumed = Self { pause: None, failures: 0, ..self };
         match name {
-            "recordReviewFailure" => (Self { failures: self.failures + 1, ..self }, json!(self.failures + 1)),
-            "clearReviewFailures" => (Self { failures: 0, ..self }, Value::Null),
-            "writeAutoPause" => {
+            "record_review_failure" => {
+                (Self { failures: self.failures + 1, ..self }, json!(self.failures + 1))
+            }
+            "clear_review_failures" => (Self { failures: 0, ..self }, Value::Null),
+            "write_auto_pause" => {
                 (Self { pause: self.pause.or(Some(false)), ..self }, json!(self.pause.is_none()))
             }
-            "pauseManually" => (Self { pause: Some(true), ..self }, Value::Null),
-            "clearAutoPause" if self.pause == Some(false) => (resumed, json!(true)),
-            "clearAutoPause" => (self, json!(false)),
+            "pause_manually" => (Self { pause: Some(true), ..self }, Value::Null),
+            "clear_auto_pause" if self.pause == Some(false) => (resumed, json!(true)),
+            "clear_auto_pause" => (self, json!(false)),
             "resume" => (resumed, json!(self.pause.is_some())),
-            "readStatus" => (self, json!([self.pause, self.failures])),
-            "updateRepetitions" => (Self { repeats: self.repeats + 1, ..self }, json!(self.repeats + 1)),
+            "read_status" => (self, json!([self.pause, self.failures])),
+            "update_repetitions" => (Self { repeats: self.repeats + 1, ..self }, json!(self.repeats + 1)),
             _ => unreachable!("{name} is not in the model"),
         }
     }
@@ -44,10 +46,10 @@ fn name(event: &Event) -> &str {
 
 fn comparable(name: &str, value: &Value) -> Value {
     match name {
-        "readStatus" => {
+        "read_status" => {
             json!([value["pause"].as_object().map(|pause| pause.contains_key("manual")), value["failures"]])
         }
-        "updateRepetitions" => value[0]["count"].clone(),
+        "update_repetitions" => value[0]["count"].clone(),
         _ => value.clone(),
     }
 }
@@ -73,19 +75,21 @@ fn linearizes(events: &[Event], done: u32, model: Model, tried: &mut HashSet<(u3
 #[test]
 fn counts_and_pauses_behave_as_if_in_sequence() {
     let calls = [
-        json!(["recordReviewFailure", DIR, "\"why\""]),
-        json!(["recordReviewFailure", DIR, "\"why\""]),
-        json!(["writeAutoPause", DIR, "\"quota\"", "\"why\""]),
-        json!(["clearAutoPause", DIR]),
-        json!(["readStatus", DIR]),
-        json!(["clearReviewFailures", DIR]),
-        json!(["pauseManually", DIR]),
+        json!(["record_review_failure", DIR, "\"why\""]),
+        json!(["record_review_failure", DIR, "\"why\""]),
+        json!(["write_auto_pause", DIR, { "kind": "\"quota\"", "reason": "\"why\"" }]),
+        json!(["clear_auto_pause", DIR]),
+        json!(["read_status", DIR]),
+        json!(["clear_review_failures", DIR]),
+        json!(["pause_manually", DIR]),
         json!(["resume", DIR]),
-        json!(["updateRepetitions", DIR, "a.ts", null, ["h"]]),
+        json!(["update_repetitions", DIR, { "key": "a.ts" }, ["h"]]),
     ];
     for_seeds("counts and pauses", 3000, |seed| {
         let machine = Machine::new(seed);
-        machine.spawn().call(&json!(["saveRepetitions", DIR, "a.ts", null, [{ "hash": "h", "count": 2 }]]));
+        machine
+            .spawn()
+            .call(&json!(["save_repetitions", DIR, { "key": "a.ts" }, [{ "hash": "h", "count": 2 }]]));
         let choices = if seed.is_multiple_of(2) { 5 } else { calls.len() };
         let History { mut events, .. } = run(&machine, seed, &mut |random, own| {
             (own.len() < 5).then(|| calls[random.usize(..choices)].clone())
@@ -109,7 +113,7 @@ fn no_line_is_lost_while_every_append_rotates() {
         let machine = Machine::new(seed);
         machine.write(LOG, &full_log);
         let history = run(&machine, seed, &mut |random, own| {
-            (own.len() < 4).then(|| json!(["appendLog", DIR, { "id": random.u64(..) }, 0]))
+            (own.len() < 4).then(|| json!(["append_log", DIR, { "id": random.u64(..) }, 0]))
         });
         let log = machine.read(LOG).unwrap();
         for event in history.events.iter().filter(|event| event.ended.is_some()) {
@@ -158,15 +162,17 @@ fn value(event: &Event) -> &Value {
 fn an_inflight_lock_has_one_holder() {
     for_seeds("inflight", 2000, |seed| {
         let machine = Machine::new(seed);
-        let acquire = json!(["tryAcquireInflightLock", DIR, "a.ts", "null", 600_000]);
+        let acquire = json!(["try_acquire_inflight_lock", DIR, "a.ts", "null", 600_000]);
         machine.spawn().call(&acquire);
-        let path = machine.spawn().call(&json!(["listInflight", DIR]))[0]["lockPath"].clone();
+        let path = machine.spawn().call(&json!(["list_inflight", DIR]))[0]["lockPath"].clone();
         // Those who were refused release too, which must free nothing.
-        let round = [acquire, json!(["sweepInflight", DIR]), json!(["releaseInflightLock", path])];
+        let round = [acquire, json!(["sweep_inflight", DIR]), json!(["release_inflight_lock", path])];
         let history =
             run(&machine, seed, &mut |_, own| (own.len() < 8).then(|| round[own.len() % 3].clone()));
-        assert_exclusive(&history, |event| (value(event)["acquired"] == true).then_some(false));
-        assert_eq!(machine.spawn().call(&round[0])["acquired"], true);
+        assert_exclusive(&history, |event| {
+            matches!(value(event).as_str(), Some("acquired" | "recovered")).then_some(false)
+        });
+        assert!(matches!(machine.spawn().call(&round[0]).as_str(), Some("acquired" | "recovered")));
     });
 }
 
@@ -174,19 +180,35 @@ fn an_inflight_lock_has_one_holder() {
 fn a_public_lock_has_one_writer_or_only_readers() {
     for_seeds("public lock", 2000, |seed| {
         let machine = Machine::new(seed);
-        let acquire = |shared: bool| json!(["acquireLock", "/d/file", 60_000, 0, shared, seed % 8 == 7]);
+        let mechanism = if seed % 8 == 7 { "kernel" } else { "claims" };
+        let acquire = |mode| {
+            json!([
+                "acquire_lock",
+                "/d/file",
+                lock(json!({ "timeout_ms": 60_000, "mode": mode, "mechanism": mechanism }))
+            ])
+        };
         let history = run(&machine, seed, &mut |random, own| match own.len() {
             9 => None,
-            calls if calls % 3 == 0 => Some(acquire(random.u8(..3) == 0)),
-            calls if calls % 3 == 1 => Some(json!(["writeFileAtomic", "/d/file", "work"])),
-            calls => Some(json!(["releaseLock", value(own[calls - 2])])),
+            calls if calls % 3 == 0 => {
+                Some(acquire(if random.u8(..3) == 0 { "shared" } else { "exclusive" }))
+            }
+            calls if calls % 3 == 1 => Some(json!(["write_file_atomic", "/d/file", "work"])),
+            calls => Some(json!(["release_lock", value(own[calls - 2])])),
         });
         assert!(
             history.events.iter().all(|event| value(event).get("error").is_none()),
             "{}",
             list(&history.events)
         );
-        assert_exclusive(&history, |event| (name(event) == "acquireLock").then(|| event.call[4] == true));
-        assert!(machine.spawn().call(&json!(["acquireLock", "/d/file", 0, 0])).is_number());
+        assert_exclusive(&history, |event| {
+            (name(event) == "acquire_lock").then(|| event.call[2]["mode"] == "shared")
+        });
+        assert!(
+            machine
+                .spawn()
+                .call(&json!(["acquire_lock", "/d/file", lock(json!({ "timeout_ms": 0 }))]))
+                .is_number()
+        );
     });
 }

@@ -1,0 +1,14 @@
+//! The calls that every backend has.
+
+use codex_pair_core::owner;
+use codex_pair_core::sys::Io;
+
+use crate::table::calls;
+
+calls! {
+    fn identify(io: &Io, hostname: &str, linux: bool) -> () { owner::identify(io, hostname, linux).await }
+    #[cfg(feature = "conformance")]
+    fn conformance(io: &Io, folder: &str) -> codex_pair_core::conformance::Conformance {
+        codex_pair_core::conformance::run(io, folder).await
+    }
+}

@@ -1,0 +1,96 @@
+//! What a caller asks of a lock, and how long it will wait.
+
+use crate::sys::{Code, Error, Io, Result, Stopwatch};
+
+/// How long a caller waits unless it says otherwise.
+pub const DEFAULT_TIMEOUT_MS: u64 = 2000;
+
+/// Whom a holder keeps out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Everyone.
+    #[default]
+    Exclusive,
+    /// Only those who want the lock alone.
+    Shared,
+}
+
+/// Which of the two locks to take. They do not exclude each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mechanism {
+    /// Files beside the path, on both backends.
+    #[default]
+    Claims,
+    /// The operating system's lock on `<path>.lock`, which other programs share.
+    Kernel,
+}
+
+/// How to take a lock.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Whom to keep out.
+    pub mode: Mode,
+    /// Which lock to take.
+    pub mechanism: Mechanism,
+    /// How long the caller will wait in all. Zero tries once.
+    pub timeout_ms: u64,
+    /// How much of that has gone already, in the queue of the caller's own thread.
+    pub waited_ms: u64,
+    /// The call blocks its thread, so a holder on that thread could never let go.
+    pub blocking: bool,
+    /// An earlier call of this thread holds the lock or waits for it, and conflicts with this one.
+    pub behind_own_thread: bool,
+    /// The kernel locks that this thread holds already.
+    pub own_inodes: Inodes,
+}
+
+/// Files that the kernel has locked.
+#[derive(Clone, Debug, Default)]
+pub struct Inodes(pub Vec<u64>);
+
+/// One caller's time budget, and the errors that end it.
+pub(super) struct Wait<'a> {
+    pub(super) path: &'a str,
+    pub(super) options: &'a Options,
+    clock: Stopwatch,
+}
+
+impl<'a> Wait<'a> {
+    pub(super) fn start(io: &Io, path: &'a str, options: &'a Options) -> Self {
+        Self { path, options, clock: Stopwatch::start(io) }
+    }
+
+    fn waited_ms(&mut self, io: &Io) -> u64 {
+        self.options.waited_ms + self.clock.elapsed_ms(io)
+    }
+
+    pub(super) fn remaining_ms(&mut self, io: &Io) -> u64 {
+        self.options.timeout_ms.saturating_sub(self.waited_ms(io))
+    }
+
+    /// Whether the next look is the last. A call that is still in its thread's queue only looks.
+    pub(super) fn is_over(&mut self, io: &Io) -> bool {
+        self.options.behind_own_thread || self.remaining_ms(io) == 0
+    }
+
+    /// Sleeps for `ms`, or until the budget ends.
+    pub(super) async fn pause(&mut self, io: &Io, ms: u64) -> Result<()> {
+        let ms = ms.min(self.remaining_ms(io));
+        self.clock.sleep(io, ms).await
+    }
+
+    pub(super) fn timeout(&mut self, io: &Io, why: &str) -> Error {
+        let (waited, timeout) = (self.waited_ms(io), self.options.timeout_ms);
+        Error::new(Code::LockTimeout, &format!("no lock after {waited} ms (timeoutMs is {timeout}); {why}"))
+            .at(self.path)
+    }
+
+    pub(super) fn deadlock(&self) -> Error {
+        let cause = "this thread holds the lock or is waiting for it, so a sync call could never get it";
+        Error::new(Code::Deadlock, cause).at(self.path)
+    }
+}
+
+pub(super) const HELD_BY_THIS_PROCESS: &str =
+    "it is held by this process. Locks are not re-entrant, and time behind earlier calls counts too";
+pub(super) const BEHIND_THIS_THREAD: &str = "earlier calls of this process still want it";

@@ -1,0 +1,66 @@
+//! What a waiter sees in the locks folder, and whom it evicts.
+
+use crate::owner::temp::{clear_if_orphan, remove_entry};
+use crate::owner::{Liveness, Tag};
+use crate::sys::{Io, Result};
+
+/// How long a waiter watches a claim of a live process before it takes that process for frozen.
+const FROZEN_MS: u64 = 1000;
+
+/// Where one listing leaves us.
+pub(super) enum Standing {
+    /// Ours is the only claim on the resource.
+    Holding,
+    /// Ours is the oldest, and the others will go.
+    Next,
+    /// Someone has waited longer.
+    Behind,
+    /// No one has waited longer, and ours is not there: withdrawn or evicted.
+    Outside,
+}
+
+/// The other claims on one resource, and since when we have been watching each.
+pub(super) struct Rivals<'a> {
+    folder: &'a str,
+    watched: Vec<(Tag, u64)>,
+    tidied: bool,
+}
+
+impl<'a> Rivals<'a> {
+    pub(super) fn new(folder: &'a str) -> Self {
+        Self { folder, watched: Vec::new(), tidied: false }
+    }
+
+    /// Lists the folder and evicts the dead and the frozen. `clock_ms` is how long we have waited.
+    pub(super) async fn survey(&mut self, io: &Io, ours: &Tag, clock_ms: u64) -> Result<Standing> {
+        let watched = std::mem::take(&mut self.watched);
+        let tidy = !std::mem::replace(&mut self.tidied, true);
+        let mut listed = false;
+        for entry in io.list(self.folder).await? {
+            match Tag::of(&entry) {
+                Some(tag) if tag == *ours => listed = true,
+                Some(tag) if tag.label == ours.label => {
+                    let first_seen = watched.iter().find(|(known, _)| *known == tag).map(|&(_, at)| at);
+                    let stuck = match first_seen {
+                        None => tag.owner.pid_liveness(io).await == Liveness::Dead,
+                        Some(at) => {
+                            clock_ms - at >= FROZEN_MS
+                                || tag.owner.thread_liveness(io).await == Liveness::Dead
+                        }
+                    };
+                    if !(stuck && remove_entry(io, self.folder, &entry).await?) {
+                        self.watched.push((tag, first_seen.unwrap_or(clock_ms)));
+                    }
+                }
+                _ if tidy => clear_if_orphan(io, self.folder, &entry).await,
+                _ => {}
+            }
+        }
+        Ok(match listed {
+            _ if self.watched.iter().any(|(rival, _)| rival.is_older_than(ours)) => Standing::Behind,
+            false => Standing::Outside,
+            true if self.watched.is_empty() => Standing::Holding,
+            true => Standing::Next,
+        })
+    }
+}

@@ -1,0 +1,202 @@
+//! An open file, and whole-file reads with their limits.
+
+use std::sync::Arc;
+
+use super::error::{Code, Error, Result, failed_with, if_present};
+use super::host::{Access, Handle, Host, Kind, Op, Reply, Stat};
+use super::io::Io;
+
+/// The largest file, or line of a log, that is read whole.
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Whether a write has to survive a power cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Durability {
+    /// It is done once the kernel has it.
+    Cached,
+    /// It is done once the disk has it.
+    Flushed,
+}
+
+/// An open file. Dropping it closes it.
+pub struct File {
+    host: Arc<dyn Host>,
+    handle: Handle,
+    path: String,
+}
+
+impl Drop for File {
+    fn drop(&mut self) {
+        self.host.close(self.handle);
+    }
+}
+
+impl Io {
+    /// Opens `path`. `mode` is for a file that this creates.
+    pub async fn open(&self, path: &str, access: Access, mode: u32) -> Result<File> {
+        let opened = self.perform(Op::Open { path, access, mode }, path).await;
+        if access == Access::Append && failed_with(&opened, Code::Loop) {
+            return Err(Error::link_refused(path));
+        }
+        Ok(File { handle: opened?.handle(), host: self.host.clone(), path: path.to_owned() })
+    }
+
+    /// Opens a regular file. A pipe or a device is refused, because reading one may never end.
+    pub async fn open_regular(&self, path: &str, access: Access, mode: u32) -> Result<(File, Stat)> {
+        let file = self.open(path, access, mode).await?;
+        let stat = file.stat(self).await?;
+        require_file(stat.kind, path)?;
+        Ok((file, stat))
+    }
+
+    /// Opens a regular file for reading, or gives `None` if nothing is there.
+    pub async fn open_to_read(&self, path: &str) -> Result<Option<(File, Stat)>> {
+        if_present(self.open_regular(path, Access::Read, 0).await)
+    }
+
+    /// A file's bytes, up to [`MAX_FILE_BYTES`], or `None` if nothing is there.
+    pub async fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let Some((file, stat)) = self.open_to_read(path).await? else { return Ok(None) };
+        file.read_all(self, &stat).await.map(Some)
+    }
+
+    /// Makes the names in a folder survive a power cut, where the platform can.
+    pub(crate) async fn flush_folder(&self, path: &str) {
+        if !self.is_windows()
+            && let Some(folder) = self.log_err(self.open(path, Access::Read, 0).await)
+        {
+            self.log_err(folder.flush(self).await);
+        }
+    }
+}
+
+pub(crate) fn require_file(kind: Kind, path: &str) -> Result<()> {
+    match kind {
+        Kind::File => Ok(()),
+        Kind::Folder => Err(Error::system(Code::IsFolder, "open", path)),
+        Kind::Link => Err(Error::link_refused(path)),
+        Kind::Special => Err(Error::new(Code::Invalid, "a pipe or a device, not a file").at(path)),
+    }
+}
+
+pub(crate) fn require_readable_size(size: u64, path: &str) -> Result<()> {
+    if size > MAX_FILE_BYTES {
+        return Err(Error::new(Code::TooLarge, "larger than the limit of 16 MiB").at(path));
+    }
+    Ok(())
+}
+
+impl File {
+    async fn perform(&self, io: &Io, op: Op<'_>) -> Result<Reply> {
+        io.perform(op, &self.path).await
+    }
+
+    /// Lets the host close it in the background. Closing a replaced file frees its blocks, which takes milliseconds.
+    pub(crate) fn allow_late_close(&self) {
+        self.host.allow_late_close(self.handle);
+    }
+
+    /// The file as it is now.
+    pub async fn stat(&self, io: &Io) -> Result<Stat> {
+        self.perform(io, Op::FileStat { file: self.handle }).await.map(Reply::stat)
+    }
+
+    /// One read, which may be short.
+    pub(crate) async fn read_some(&self, io: &Io, offset: u64, len: usize) -> Result<Vec<u8>> {
+        self.perform(io, Op::Read { file: self.handle, offset, len }).await.map(Reply::bytes)
+    }
+
+    /// `len` bytes from `offset`, or fewer where the file ends.
+    pub async fn read_at(&self, io: &Io, offset: u64, len: usize) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        while bytes.len() < len {
+            let more = self.read_some(io, offset + bytes.len() as u64, len - bytes.len()).await?;
+            if more.is_empty() {
+                break;
+            } else if bytes.is_empty() {
+                bytes = more;
+            } else {
+                bytes.extend_from_slice(&more);
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// The whole file, which is refused unread if it is over [`MAX_FILE_BYTES`].
+    pub async fn read_all(&self, io: &Io, stat: &Stat) -> Result<Vec<u8>> {
+        require_readable_size(stat.size, &self.path)?;
+        self.read_at(io, 0, stat.size as usize).await
+    }
+
+    /// Writes every byte, and tells how many writes that took.
+    pub async fn write_all(&self, io: &Io, mut bytes: &[u8]) -> Result<u32> {
+        let mut writes = 0;
+        while !bytes.is_empty() {
+            let count = self.progress(self.perform(io, Op::Write { file: self.handle, bytes }).await?)?;
+            bytes = &bytes[count as usize..];
+            writes += 1;
+        }
+        Ok(writes)
+    }
+
+    /// Writes a range of `source` to this file.
+    pub async fn copy_from(&self, io: &Io, source: &File, mut offset: u64, end: u64) -> Result<()> {
+        while offset < end {
+            let op = Op::Copy { file: source.handle, offset, len: end - offset, to: self.handle };
+            offset += self.progress(self.perform(io, op).await?)?;
+        }
+        Ok(())
+    }
+
+    fn progress(&self, reply: Reply) -> Result<u64> {
+        match reply.count() {
+            0 => Err(Error::system(Code::Io, "write", &self.path)),
+            count => Ok(count),
+        }
+    }
+
+    pub(crate) async fn truncate(&self, io: &Io, len: u64) -> Result<()> {
+        self.perform(io, Op::Truncate { file: self.handle, len }).await.map(drop)
+    }
+
+    /// Waits until the content is on the disk. A file system that cannot do that is no error.
+    pub async fn flush(&self, io: &Io) -> Result<()> {
+        match self.perform(io, Op::Flush { file: self.handle }).await {
+            Err(error) if !matches!(error.code(), Code::Invalid | Code::Unsupported) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Sets the permission bits, whatever the umask.
+    pub async fn set_mode(&self, io: &Io, mode: u32) -> Result<()> {
+        self.perform(io, Op::SetMode { file: self.handle, mode }).await.map(drop)
+    }
+
+    /// Gives this file an owner and a mode, as far as we are allowed to and the file system has them.
+    pub(crate) async fn set_permissions(&self, io: &Io, owner: Option<(u32, u32)>, mode: u32) -> Result<()> {
+        let now = self.stat(io).await?;
+        if let Some((uid, gid)) = owner.filter(|&owner| owner != (now.uid, now.gid)) {
+            let set_owner = |uid| Op::SetOwner { file: self.handle, uid, gid };
+            // Only root may give a file away, but a member of the group may keep the group.
+            if io.log_err(self.perform(io, set_owner(uid)).await).is_none() {
+                io.log_err(self.perform(io, set_owner(now.uid)).await);
+            }
+        }
+        if now.mode != mode
+            && let Err(error) = self.set_mode(io, mode).await
+            && !matches!(error.code(), Code::NotPermitted | Code::Unsupported | Code::NotImplemented)
+        {
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    /// Gives this file the owner and the mode of the one that it is to replace.
+    pub(crate) async fn copy_permissions(&self, io: &Io, old: &Stat) -> Result<()> {
+        self.set_permissions(io, Some((old.uid, old.gid)), old.mode).await
+    }
+
+    pub(crate) async fn try_lock(&self, io: &Io, shared: bool) -> Result<bool> {
+        Ok(self.perform(io, Op::TryLock { file: self.handle, shared }).await?.count() == 1)
+    }
+}

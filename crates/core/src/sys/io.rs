@@ -1,0 +1,188 @@
+//! One call's way to the host. Every [`Op`] passes through here, so none can miss the retry.
+
+use std::future::poll_fn;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::error::{Code, Error, Result, if_present};
+use super::host::{Answer, Host, Kind, Op, Reply, Stat};
+use super::path;
+use super::process::{Caller, Owner};
+use super::retry::{Backoff, is_transient};
+
+/// The host, the calling thread, and the errors that this call has logged so far.
+pub struct Io {
+    pub(crate) host: Arc<dyn Host>,
+    pub(crate) caller: Arc<Caller>,
+    retry_until: AtomicU64,
+    log: Mutex<Vec<String>>,
+}
+
+impl Io {
+    /// The context of one call.
+    pub fn new(host: Arc<dyn Host>, caller: Arc<Caller>) -> Self {
+        Self { host, caller, retry_until: AtomicU64::new(u64::MAX), log: Mutex::default() }
+    }
+
+    /// Whether the caller runs on Windows. A WASM module cannot know that by itself.
+    pub fn is_windows(&self) -> bool {
+        self.caller.windows
+    }
+
+    pub(crate) fn me(&self) -> Owner {
+        *self.caller.owner.get().expect("a thread is identified before it writes")
+    }
+
+    /// Whole milliseconds since the epoch.
+    pub fn now(&self) -> u64 {
+        self.host.now()
+    }
+
+    /// Random bits, not fit for secrets.
+    pub fn random(&self) -> u32 {
+        self.host.random()
+    }
+
+    /// True with the given probability.
+    pub(crate) fn chance(&self, probability: f64) -> bool {
+        f64::from(self.random()) < probability * (1u64 << 32) as f64
+    }
+
+    /// Keeps retries inside a caller's time budget, until it is lifted with `None`.
+    pub(crate) fn limit_retries(&self, deadline: Option<u64>) {
+        self.retry_until.store(deadline.unwrap_or(u64::MAX), Relaxed);
+    }
+
+    /// Logs an error that a best-effort function goes on after, for `CODEX_PAIR_DEBUG`.
+    pub fn log(&self, error: &Error) {
+        locked(&self.log).push(error.to_string());
+    }
+
+    /// Like [`Result::ok`], and logs the error.
+    pub fn log_err<T>(&self, outcome: Result<T>) -> Option<T> {
+        outcome.inspect_err(|error| self.log(error)).ok()
+    }
+
+    /// Like [`log_err`](Self::log_err), but an absent file is not worth a line.
+    pub fn log_unless_absent<T>(&self, outcome: Result<T>) -> Option<T> {
+        self.log_err(if_present(outcome)).flatten()
+    }
+
+    /// The errors logged so far.
+    pub fn take_log(&self) -> Vec<String> {
+        std::mem::take(&mut locked(&self.log))
+    }
+
+    pub(crate) async fn perform_once(&self, op: Op<'_>) -> Answer {
+        poll_fn(|_| self.host.perform(&[op])).await.swap_remove(0)
+    }
+
+    /// Performs `op`, with retries. An error names `path`.
+    pub(crate) async fn perform(&self, op: Op<'_>, path: &str) -> Result<Reply> {
+        let answer = self.perform_once(op).await;
+        self.retry(op, answer, path).await
+    }
+
+    async fn retry(&self, op: Op<'_>, mut answer: Answer, path: &str) -> Result<Reply> {
+        let mut failed = 0;
+        loop {
+            let code = match answer {
+                Ok(reply) => return Ok(reply),
+                Err(code) => code,
+            };
+            let passes = code == Code::Interrupted || is_transient(code, op.syscall(), self.is_windows());
+            let delay = passes.then(|| {
+                let remaining = self.retry_until.load(Relaxed).saturating_sub(self.now());
+                Backoff::default().delay_ms(failed, remaining as f64, self.random())
+            });
+            let Some(Some(ms)) = delay else { return Err(Error::system(code, op.syscall(), path)) };
+            self.sleep(ms as u64).await?;
+            failed += 1;
+            answer = self.perform_once(op).await;
+        }
+    }
+
+    /// Performs one op for each path, side by side where the host can.
+    pub(super) async fn perform_each<'a>(
+        &self,
+        paths: &'a [String],
+        op: fn(&'a str) -> Op<'a>,
+    ) -> Vec<Result<Reply>> {
+        // Bounds the work that one request puts in front of everything else in a host's thread pool.
+        const AT_ONCE: usize = 256;
+        let mut replies = Vec::with_capacity(paths.len());
+        for paths in paths.chunks(AT_ONCE) {
+            let ops: Vec<Op> = paths.iter().map(|path| op(path)).collect();
+            let answers = poll_fn(|_| self.host.perform(&ops)).await;
+            for (index, answer) in answers.into_iter().enumerate() {
+                replies.push(self.retry(ops[index], answer, &paths[index]).await);
+            }
+        }
+        replies
+    }
+
+    /// Waits, unless the caller's signal aborts the call.
+    pub async fn sleep(&self, ms: u64) -> Result<()> {
+        self.perform_once(Op::Sleep { ms }).await.map(drop).map_err(Error::from)
+    }
+
+    /// What is at `path`, through symbolic links, or `None`.
+    pub async fn stat(&self, path: &str) -> Result<Option<Stat>> {
+        if_present(self.perform(Op::Stat { path, follow: true }, path).await.map(Reply::stat))
+    }
+
+    /// What is at `path` itself, or `None`.
+    pub async fn lstat(&self, path: &str) -> Result<Option<Stat>> {
+        if_present(self.perform(Op::Stat { path, follow: false }, path).await.map(Reply::stat))
+    }
+
+    /// [`lstat`](Self::lstat) of each path.
+    pub async fn lstat_each(&self, paths: &[String]) -> Vec<Result<Option<Stat>>> {
+        let replies = self.perform_each(paths, |path| Op::Stat { path, follow: false }).await;
+        replies.into_iter().map(|reply| if_present(reply.map(Reply::stat))).collect()
+    }
+
+    /// Where a symbolic link points.
+    pub async fn read_link(&self, path: &str) -> Result<String> {
+        self.perform(Op::ReadLink { path }, path).await.map(Reply::text)
+    }
+
+    /// `path` without symbolic links, or as it is if nothing is there.
+    pub async fn real_path(&self, path: &str) -> String {
+        self.perform(Op::RealPath { path }, path).await.map_or_else(|_| path.to_owned(), Reply::text)
+    }
+
+    /// The real file at the end of a chain of symbolic links, and what is there.
+    pub(crate) async fn resolve_links(&self, start: &str) -> Result<(String, Option<Stat>)> {
+        let mut path = start.to_owned();
+        for _ in 0..40 {
+            match self.lstat(&path).await? {
+                Some(stat) if stat.kind == Kind::Link => {
+                    path = path::follow(&path, &self.read_link(&path).await?);
+                }
+                found => return Ok((path, found)),
+            }
+        }
+        Err(Error::system(Code::Loop, "open", start))
+    }
+
+    /// Moves a file over whatever file is at `to`. An error names `to`.
+    pub async fn rename(&self, from: &str, to: &str) -> Result<()> {
+        self.perform(Op::Rename { from, to }, to).await.map(drop)
+    }
+
+    /// Gives a file a second name, unless that name is taken. An error names `to`.
+    pub async fn link(&self, from: &str, to: &str) -> Result<()> {
+        self.perform(Op::Link { from, to }, to).await.map(drop)
+    }
+
+    /// Removes a file or a link. `false` if it was not there.
+    pub async fn unlink(&self, path: &str) -> Result<bool> {
+        Ok(if_present(self.perform(Op::Unlink { path }, path).await)?.is_some())
+    }
+}
+
+/// Locks `mutex`. A panic in one call must not fail every later one, and our mutexes guard no invariant.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

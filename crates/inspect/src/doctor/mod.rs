@@ -1,0 +1,52 @@
+//! Finds what keeps a project from being reviewed, and fixes what is safe to fix.
+//!
+//! [`examine`] only reads. [`fix`](fn@fix) acts on nothing but a finding that it has checked again under the
+//! writers' own claim. It never ends a pause, frees a live lock or deletes a damaged file, and it
+//! does not look at files that are not ours: the plugin keeps other state in the same folder.
+
+mod files;
+mod finding;
+mod fix;
+mod reviews;
+mod role;
+mod surroundings;
+
+use codex_pair_core::state::Project;
+use serde::Serialize;
+use ts_rs::TS;
+
+pub use self::files::Depth;
+pub use self::finding::Finding;
+use self::fix::Outcome;
+pub use self::surroundings::{Surroundings, written_paths};
+
+/// The outcome of `doctor --fix`.
+#[derive(Debug, Default, Serialize, TS)]
+pub struct Report {
+    /// What is wrong now.
+    findings: Vec<Finding>,
+    /// What was wrong, and has been fixed.
+    fixed: Vec<Finding>,
+}
+
+/// Everything that is wrong.
+pub async fn examine(project: &Project<'_>, around: Surroundings<'_>, depth: Depth) -> Vec<Finding> {
+    let mut findings = reviews::examine(project, around.ttls).await;
+    findings.append(&mut surroundings::examine(project, around).await);
+    findings.append(&mut files::examine(project, depth).await);
+    findings
+}
+
+/// Fixes what it safely can. A finding whose fix failed stays, and says why.
+pub async fn fix(project: &Project<'_>, around: Surroundings<'_>) -> Report {
+    let mut report = Report::default();
+    for finding in examine(project, around, Depth::Full).await {
+        match fix::apply(project, &finding).await {
+            Ok(Outcome::NotFixable) => report.findings.push(finding),
+            Ok(Outcome::NoLongerWrong) => {}
+            Ok(Outcome::Done { kept_at }) => report.fixed.push(Finding { kept_at, ..finding }),
+            Err(error) => report.findings.push(Finding { error: Some(error.to_string()), ..finding }),
+        }
+    }
+    report
+}

@@ -1,0 +1,135 @@
+//! What stops reviews although every file is sound: no marker, a pause, the failure count, a lock.
+
+use codex_pair_core::format::{Json, text};
+use codex_pair_core::owner::{Liveness, is_gone};
+use codex_pair_core::state::inflight::Lock;
+use codex_pair_core::state::layout::{CONTEXT, FAILURES, INFLIGHT, Make, PAUSED};
+use codex_pair_core::state::pause::Pause;
+use codex_pair_core::state::{Project, failures, inflight, pause};
+use codex_pair_core::sys::{Io, Kind, path};
+
+use super::finding::{Finding, Fix};
+use crate::pause::{Ttls, is_for_quota, term};
+
+/// The least that the plugin allows a review. It stands in for the TTL of a lock that tells none.
+const LEAST_TTL_MS: f64 = 660_000.0;
+/// Far more than the plugin allows one by default.
+const GENEROUS_TTL_MS: f64 = 3_600_000.0;
+
+pub(super) async fn examine(project: &Project<'_>, ttls: Ttls) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let marker = project.path(CONTEXT);
+    if matches!(project.io.stat(&marker).await, Ok(None)) {
+        let cause = "It is missing, so the plugin is switched off in this project.";
+        findings.push(Finding::new("no-marker", Some(&marker), cause, "Create it."));
+    }
+    match pause::read(project).await {
+        Some(pause) if term(project, &pause, ttls).await.is_over => {}
+        Some(pause) => findings.push(paused(project, &pause).await),
+        None => findings.extend(count_left_behind(project).await),
+    }
+    // Locks behind a link are not ours to judge, and the link is a finding of its own.
+    if project.folder(INFLIGHT, Make::Nothing).await.is_ok() {
+        for lock in inflight::list(project).await {
+            findings.extend(examine_lock(project.io, &lock).await);
+        }
+    }
+    findings
+}
+
+async fn paused(project: &Project<'_>, pause: &Pause) -> Finding {
+    let sentinel = project.path(PAUSED);
+    if matches!(project.io.lstat(&sentinel).await, Ok(Some(stat)) if stat.kind == Kind::Folder) {
+        let cause = "It is a folder, which counts as a manual pause.";
+        return Finding::new(
+            "paused",
+            Some(&sentinel),
+            cause,
+            "Remove it, if the pause is no longer wanted.",
+        );
+    }
+    let (cause, cure) = match pause {
+        Pause::Automatic(json) => {
+            let why = if is_for_quota(json.as_json()) {
+                "the provider's quota ran out"
+            } else {
+                "of too many failures in a row"
+            };
+            let reason = json.as_json().get("reason").and_then(Json::string).unwrap_or_default();
+            let cause = format!("Reviews are paused, because {why}: {}", text::head(&reason, 200));
+            (cause, "Wait until the pause expires, or resume now.")
+        }
+        Pause::Manual { unreadable: Some(code), .. } => {
+            let cause = format!("It cannot be read ({}), which counts as a manual pause.", code.name());
+            (cause, "Make it readable, or resume.")
+        }
+        Pause::Manual { .. } => {
+            let is_blank =
+                matches!(text::read(project.io, &sentinel).await, Ok(Some(text)) if text.trim().is_empty());
+            let cause = if is_blank {
+                "Reviews were paused by hand, and a manual pause never expires."
+            } else {
+                "It holds a note or a damaged automatic pause. That counts as a manual pause, which never expires."
+            };
+            (cause.to_owned(), "Resume, if the pause is no longer wanted.")
+        }
+    };
+    Finding::new("paused", Some(&sentinel), &cause, cure).by_running("resume")
+}
+
+/// A count at the threshold, which stays when someone ends a pause by deleting only the sentinel.
+pub(super) async fn count_left_behind(project: &Project<'_>) -> Option<Finding> {
+    let count = failures::count(project).await;
+    (count >= failures::THRESHOLD && !pause::is_paused(project).await).then(|| {
+        let cause = format!(
+            "The failure count is still {count} although the pause is gone, so one more failure will pause reviews."
+        );
+        Finding::fixable("failure-count", &project.path(FAILURES), &cause, Fix::ClearFailures)
+    })
+}
+
+async fn examine_lock(io: &Io, lock: &Lock) -> Option<Finding> {
+    let name = path::name(&lock.lock_path);
+    if name.len() != 16 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        let cause =
+            "It is not a lock, but the stop gate counts whatever is in this folder as a running review.";
+        return Some(Finding::new("foreign-file", Some(&lock.lock_path), cause, "Move it elsewhere."));
+    }
+    let file = lock.file.as_ref().and_then(|file| file.as_json().string());
+    let pid = lock.pid.map_or_else(|| "unknown".to_owned(), |pid| pid.to_string());
+    let review = format!("The review of {} (pid {pid})", file.as_deref().unwrap_or("a file"));
+    let minutes = lock.age_ms / 60_000;
+    let dead = |cause: String| Finding::fixable("dead-lock", &lock.lock_path, &cause, Fix::FreeLock);
+    let doubtful = |cause: String, cure| Finding::new("doubtful-lock", Some(&lock.lock_path), &cause, cure);
+
+    // A lock of the reference has a bare pid, which may be from another machine or container.
+    let bare_pid = lock.pid.filter(|_| lock.ttl_ms.is_none() && lock.holder == Liveness::Unknown);
+    let holder_runs = match bare_pid {
+        Some(pid) => !is_gone(io, pid).await,
+        None => lock.holder == Liveness::Alive,
+    };
+    if lock.holder == Liveness::Dead {
+        Some(dead(format!("{review} was killed and left its lock, so the stop gate waits for it.")))
+    } else if holder_runs {
+        (lock.age_ms as f64 > lock.ttl_ms.unwrap_or(GENEROUS_TTL_MS)).then(|| {
+            let cause = format!("{review} has held its lock for {minutes} min, which is past its time.");
+            doubtful(cause, "End that process if it hangs. The next edit of the file takes the lock over.")
+        })
+    } else if is_abandoned(lock, io) {
+        Some(dead(format!("{review} was killed, or ran out of time: its lock is {minutes} min old.")))
+    } else {
+        bare_pid.map(|_| {
+            let cause = format!("{review} was probably killed: no such process runs here.");
+            doubtful(cause, "Delete the lock, unless the review runs in a container or on another machine.")
+        })
+    }
+}
+
+/// Whether a lock's holder is dead, or else cannot be asked and has run out of time.
+pub(super) fn is_abandoned(lock: &Lock, _: &Io) -> bool {
+    match lock.holder {
+        Liveness::Dead => true,
+        Liveness::Alive => false,
+        Liveness::Unknown => lock.age_ms as f64 > lock.ttl_ms.unwrap_or(LEAST_TTL_MS),
+    }
+}

@@ -1,0 +1,61 @@
+//! Following the log through appends, rotations and deletions.
+
+use codex_pair_core::state::Project;
+use codex_pair_core::state::layout::LOG;
+use codex_pair_core::state::log::Matcher;
+use codex_pair_core::sys::{File, Io, Result, Stat};
+
+pub use crate::news::News;
+use crate::news::news;
+
+/// Of a log that is larger when it is opened, the start is left out.
+const MAX_BACKLOG_BYTES: u64 = 16 << 20;
+
+/// What a follower remembers from one look to the next.
+#[derive(Default)]
+pub struct Tail {
+    file: Option<File>,
+    stat: Option<Stat>,
+    start: u64,
+    content: Vec<u8>,
+}
+
+impl Tail {
+    /// The newest `limit` matches among the entries that the last look did not see.
+    pub async fn look(&mut self, project: &Project<'_>, limit: usize, wanted: &impl Matcher) -> Result<News> {
+        let io = project.io;
+        let (file, stat) = io.open_to_read(&project.path(LOG)).await?.unzip();
+        let replaced = self.stat.map(|last| last.inode) != stat.map(|now| now.inode);
+        let (mut seen, mut overrun) = (Vec::new(), false);
+        // Read after the new file was found, so the old one has had its last line.
+        if let Some(old) = self.file.take().filter(|_| replaced) {
+            seen = self.advance(io, &old, old.stat(io).await?.size, false).await?.entries;
+        }
+        match file.as_ref().zip(stat) {
+            None => self.content.clear(),
+            Some((file, now)) if stat != self.stat => {
+                let mut news = self.advance(io, file, now.size, replaced).await?;
+                seen.append(&mut news.entries);
+                overrun = news.overrun;
+            }
+            Some(_) => {}
+        }
+        // An open file cannot be rotated on Windows, so there the overlap of two looks must do.
+        (self.file, self.stat) = (file.filter(|_| !io.is_windows()), stat);
+        let mut entries = Vec::new();
+        for entry in seen {
+            if wanted.matches(project, entry.as_json()).await {
+                entries.push(entry);
+            }
+        }
+        Ok(News { entries: entries.split_off(entries.len().saturating_sub(limit)), overrun })
+    }
+
+    async fn advance(&mut self, io: &Io, file: &File, size: u64, replaced: bool) -> Result<News> {
+        if replaced || size < self.start + self.content.len() as u64 {
+            self.start = size.saturating_sub(MAX_BACKLOG_BYTES);
+        }
+        let now = file.read_at(io, self.start, (size - self.start) as usize).await?;
+        Ok(news(&std::mem::replace(&mut self.content, now), &self.content, replaced))
+    }
+}

@@ -3,15 +3,18 @@
 import wasm from "wasm:state";
 import { stateCalls } from "./generated/calls.js";
 import { open } from "./internal/envelope.js";
+import { onFirstCall, unavailable } from "./internal/loading.js";
 import { pureFunctions } from "./internal/pure.js";
-import { loadWasm } from "./internal/wasm/load.js";
+import { messageOf } from "./internal/report.js";
 
-/** @type {import("./internal/envelope.js").Binding | undefined} */
-let binding;
-
-const calls = stateCalls((name, args) => {
-  binding ??= loadWasm(wasm);
-  return open(binding.call(name, args));
+const { binding } = onFirstCall(() => {
+  try {
+    return wasm.load();
+  } catch (error) {
+    throw unavailable(messageOf(error), error);
+  }
 });
+
+const calls = stateCalls((name, args) => open(binding().call(name, args)));
 
 export const { clampReason, computeCacheKey, hashConcernBody, resolveAutoResume } = pureFunctions(calls);

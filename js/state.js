@@ -9,6 +9,7 @@ export * from "./state/inflight.js";
 export * from "./state/log.js";
 export * from "./state/paths.js";
 export * from "./state/pause.js";
+export * from "./state/places.js";
 export * from "./state/plugin.js";
 export * from "./state/repetitions.js";
 export * from "./state/status.js";

@@ -1,13 +1,13 @@
 // `npm run build`: the addon, the WASM modules, the bundles and their types.
 
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { bundle } from "./lib/bundle.js";
+import { writeDist } from "./lib/dist.js";
 import { ROOT, runTool } from "./lib/run.js";
 import { buildAddon, buildWasm, GLUE_DIR, generateCalls } from "./lib/rust.js";
 import { unlessFresh } from "./lib/stamp.js";
 import { ensureDependencies, ensureRust } from "./lib/toolchain.js";
-import { pruneTypes } from "./lib/types.js";
+import { finishTypes } from "./lib/types.js";
 
 const DIST = join(ROOT, "dist");
 const WASM_MODULES = ["state", "primitives", "hooks", "cli"];
@@ -16,20 +16,19 @@ ensureRust();
 ensureDependencies();
 await generateCalls();
 // This checks the facade against the table, and takes less time than what follows.
-await unlessFresh("types", ["js", "tsconfig.json", "tsconfig.build.json", "dist/types"], async () => {
-  rmSync(join(DIST, "types"), { recursive: true, force: true });
-  runTool("typescript/bin/tsc", ["--project", "tsconfig.build.json"]);
-  await pruneTypes(join(DIST, "types"));
-});
+await unlessFresh(
+  "types",
+  ["js", "package.json", "tsconfig.json", "tsconfig.build.json", "dist/types"],
+  async () => {
+    rmSync(join(DIST, "types"), { recursive: true, force: true });
+    runTool("typescript/bin/tsc", ["--project", "tsconfig.build.json"]);
+    await finishTypes(join(DIST, "types"));
+  },
+);
 await buildAddon();
 for (const name of WASM_MODULES) await buildWasm(name, DIST);
 
-const entries = readdirSync(join(ROOT, "js")).filter((name) => name.endsWith(".js"));
-const bundles = entries.map((name) => `dist/${name.replace(/\.js$/, ".mjs")}`);
 const glue = WASM_MODULES.map((name) => join(GLUE_DIR, `${name}.js`));
-await unlessFresh("bundles", ["js", "package.json", "scripts/lib/bundle.js", ...glue, ...bundles], () =>
-  bundle(
-    entries.map((name) => `js/${name}`),
-    DIST,
-  ),
+await unlessFresh("bundles", ["js", "package.json", "scripts/lib", DIST, ...glue], () =>
+  writeDist(DIST, WASM_MODULES),
 );

@@ -43,5 +43,5 @@ function lint() {
 
   const tarball = packMain(join(ROOT, "target", "lint"));
   runTool("publint/src/cli.js", ["run", "--strict", tarball]);
-  runTool("@arethetypeswrong/cli/dist/index.js", ["--profile", "esm-only", "--no-definitely-typed", tarball]);
+  runTool("@arethetypeswrong/cli/dist/index.js", ["--no-definitely-typed", tarball]);
 }

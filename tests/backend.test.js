@@ -14,7 +14,7 @@ const nativeOnly = { skip: BACKEND !== "native" && "needs the addon" };
 /** A copy of the built package to damage, and a way to run a script beside it. */
 function installation() {
   const root = join(tempDir(), "package");
-  for (const name of fs.readdirSync(join(ROOT, "dist")).filter((name) => name !== "types")) {
+  for (const name of fs.readdirSync(join(ROOT, "dist")).filter((name) => name.includes("."))) {
     write(join(root, "dist", name), fs.readFileSync(join(ROOT, "dist", name)));
   }
   const addon =
@@ -59,7 +59,7 @@ test("a damaged addon falls back to WASM in silence", nativeOnly, () => {
     assertFallsBack(run(REPORT), /cannot be loaded/);
   }
   fs.rmSync(addon);
-  assertFallsBack(run(REPORT), /codex-pair-state-\S+ is not installed/);
+  assertFallsBack(run(REPORT), /@codex-pair-state\/\S+ is not installed/);
   assert.match(
     run(REPORT, { CODEX_PAIR_DEBUG: "1" }).stderr,
     /^codex-pair-state: using WASM, because [^\n]+\n$/,
@@ -77,7 +77,7 @@ test("an addon for another processor is not used", { skip: nativeOnly.skip || li
 
 test("neither binary of another version is used", nativeOnly, () => {
   const { root, run } = installation();
-  const bundle = join(root, "dist", "state.mjs");
+  const bundle = join(root, "dist", "state.cjs");
   write(bundle, read(bundle).replaceAll(version, "99.0.0"));
   assert.match(
     run(REPORT).stderr,
@@ -87,7 +87,7 @@ test("neither binary of another version is used", nativeOnly, () => {
 
 test("neither binary is used by a bundle with another call table", () => {
   const { root, run } = installation();
-  const bundle = join(root, "dist", "state.mjs");
+  const bundle = join(root, "dist", "state.cjs");
   write(bundle, read(bundle).replaceAll(TABLE_HASH, "0123456789abcdef"));
   const refusal = new RegExp(`it is version \\S+${TABLE_HASH}, and this package is \\S+0123456789abcdef`);
   assert.match(run(REPORT, { CODEX_PAIR_BACKEND: BACKEND }).stderr, refusal);
@@ -98,9 +98,9 @@ test("with neither backend the import works, and the first call names both cause
   if (addon) fs.rmSync(dirname(addon), { recursive: true });
   write(join(root, "dist", "state.wasm"), "junk");
   const { stdout, stderr } = run(`import * as state from "./dist/state.mjs";
-    try { state.readPauseInfo("."); } catch (error) { console.log(state.LOG_FILENAME, error.code, error.message); }`);
+    try { state.readFailureCount("."); } catch (error) { console.log(state.LOG_FILENAME, error.code, error.message); }`);
   assert.match(stdout, /^log\.jsonl ENOBACKEND .*Native: .*not installed.*WASM: .*state\.wasm.*Reinstall/s);
-  assert.equal(stderr, "");
+  assert.equal(stderr, stdout.replace("log.jsonl ENOBACKEND ", ""));
 });
 
 test("a mistyped CODEX_PAIR_BACKEND is named", () => {

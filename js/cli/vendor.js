@@ -4,11 +4,12 @@
 // No name is ever taken from a manifest as a path: it only vouches for what a listing found.
 
 import { bundleDir, fs, nodePath } from "../internal/builtins.js";
+import { VENDOR_MANIFEST as MANIFEST, vendoredAddon } from "../internal/platform.js";
+import { readAddon } from "./addons.js";
+import { UsageError } from "./command.js";
+import { suggestion } from "./help.js";
 
 const PACKAGE = "codex-pair-state";
-const MANIFEST = "vendored.json";
-const LIBRARIES = ["state", "pure", "fs", "lock", "hooks"];
-const WASM_MODULES = ["state", "primitives", "hooks", "cli"];
 const COMMAND = "cli.mjs";
 /** Starts the name of a file that is being written. An interrupted run leaves one. */
 const STAGED = ".vendoring-";
@@ -16,76 +17,107 @@ const STAGED = ".vendoring-";
 const LITTER = /(^|\/)(\.DS_Store|Thumbs\.db|desktop\.ini)$/;
 
 /**
+ * Each is a list with commas. One that is not given stays as the older copy had it.
+ * @typedef {object} Selection
+ * @property {string} [only] Entry points, or `all`.
+ * @property {string} [addons] Platforms, `all` or `none`.
+ */
+
+/**
  * Makes `dir`, which must be missing, empty or an older copy, a copy of this version.
  * @param {string} dir
+ * @param {Selection} selection
  * @returns {{ dir: string, files: string[] }} The absolute folder, and the files' names relative to it.
  */
-export function vendor(dir) {
-  if (typeof dir !== "string" || dir === "") throw new TypeError("dir must be the path of a folder");
+export function vendor(dir, selection) {
   const target = nodePath.resolve(dir);
-  const contents = contentsOfCopy();
+  const older = olderCopy(target);
+  const { only = older.only ?? "all", addons = older.addons ?? "none" } = selection;
+  const contents = contentsOfCopy(only, addons, target);
   const files = [...contents.keys(), MANIFEST].sort();
-  const stale = olderCopy(target).filter((name) => !files.includes(name));
+  const manifest = { name: PACKAGE, version: VERSION, only, addons, files };
 
   // In this order the manifest covers every file at every moment, so a run that was cut short can be repeated.
-  for (const name of stale) remove(target, name);
-  place(target, MANIFEST, `${JSON.stringify({ name: PACKAGE, version: VERSION, files }, null, 2)}\n`);
+  for (const name of older.files) if (!files.includes(name)) remove(target, name);
+  place(target, MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`);
   for (const [name, content] of contents) place(target, name, content);
   return { dir: target, files };
 }
 
-/** Every file but the manifest, by name. The source is the package's `dist`, or itself a copy. */
-function contentsOfCopy() {
-  const source = bundleDir();
-  /** @param {string} name */
-  const read = (name) => fs.readFileSync(nodePath.join(source, name));
+/**
+ * Every file but the manifest, by name.
+ * @type {(only: string, addons: string, target: string) => Map<string, string | Buffer>}
+ */
+function contentsOfCopy(only, addons, target) {
+  /** @type {{ entries: Record<string, string[]>, platforms: string[] }} */
+  const { entries, platforms } = JSON.parse(readOwn("contents.json").toString());
+  const names = choose("--only", only, Object.keys(entries)).flatMap((entry) => entries[entry]);
+  const chosenPlatforms = addons === "none" ? [] : choose("--addons", addons, platforms);
+
   /** @type {Map<string, string | Buffer>} */
-  const contents = new Map();
-  try {
-    const types = [...walk(source, "types/")]
-      .map(({ name }) => name)
-      .filter((name) => name.endsWith(".d.ts"));
-    const code = [...LIBRARIES.map((name) => `${name}.mjs`), COMMAND];
-    for (const name of [...WASM_MODULES.map((name) => `${name}.wasm`), ...code, ...types])
-      contents.set(name, read(name));
-    contents.set("LICENSE", read(fs.existsSync(nodePath.join(source, MANIFEST)) ? "LICENSE" : "../LICENSE"));
-  } catch (cause) {
-    const { code, message } = /** @type {NodeJS.ErrnoException} */ (cause);
-    throw failure(code, `this installation cannot be copied (${message}). Reinstall ${PACKAGE}.`);
-  }
-  // Outside a package there is no `exports` map, so TypeScript looks beside the file.
-  for (const name of LIBRARIES) contents.set(`${name}.d.mts`, `export * from "./types/${name}.js";\n`);
+  const contents = new Map([...new Set(names)].map((name) => [name, readOwn(name)]));
+  contents.set(
+    "LICENSE",
+    readOwn(fs.existsSync(nodePath.join(bundleDir(), MANIFEST)) ? "LICENSE" : "../LICENSE"),
+  );
+  for (const platform of chosenPlatforms) contents.set(vendoredAddon(platform), readAddon(platform, target));
   return contents.set(".gitattributes", "* -text linguist-vendored\n");
 }
 
 /**
- * The files of the copy in `dir`, if there is one. Throws if anything else is there.
- * @param {string} dir
+ * A file of the package's `dist`, or of the copy that this command is itself part of.
+ * @param {string} name
  */
-function olderCopy(dir) {
-  if (!fs.lstatSync(dir, { throwIfNoEntry: false })) return [];
-  if (!fs.statSync(dir, { throwIfNoEntry: false })?.isDirectory())
-    throw failure("ENOTDIR", `${dir} is not a folder`);
-  const listed = listedIn(nodePath.join(dir, MANIFEST));
-  const names = [];
-  for (const { name, isFile } of walk(dir, "")) {
-    if (LITTER.test(name)) continue;
-    if (!isFile || !(listed.includes(name) || name.startsWith(STAGED))) {
-      const why = `${dir} holds ${JSON.stringify(name)}, which is no part of a vendored ${PACKAGE}`;
-      throw failure("ENOTEMPTY", `${why}. Move it away, or name a new or empty folder.`);
-    }
-    names.push(name);
+function readOwn(name) {
+  try {
+    return fs.readFileSync(nodePath.join(bundleDir(), name));
+  } catch (cause) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (cause);
+    throw failure(code, `this installation cannot be copied (${message}). Reinstall ${PACKAGE}.`);
   }
-  return names;
+}
+
+/** @type {(option: string, list: string, known: string[]) => string[]} */
+function choose(option, list, known) {
+  if (list === "all") return known;
+  // PowerShell turns an unquoted `a,b` into `a b` on its way through npx.
+  const names = list.split(/[\s,]+/).filter(Boolean);
+  const unknown = names.length === 0 ? list : names.find((name) => !known.includes(name));
+  if (unknown === undefined) return names;
+  throw new UsageError(
+    `${option} takes ${known.join(", ")} or all, not "${unknown}".${suggestion(unknown, known)}`,
+  );
 }
 
 /**
- * The names that a manifest vouches for: none, unless it is one of ours.
- * @param {string} path
- * @returns {unknown[]}
+ * The copy in `dir`, if there is one. Throws if anything else is there.
+ * @param {string} dir
+ * @returns {Selection & { files: string[] }}
  */
-function listedIn(path) {
-  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isFile()) return [];
+function olderCopy(dir) {
+  if (!fs.lstatSync(dir, { throwIfNoEntry: false })) return { files: [] };
+  if (!fs.statSync(dir, { throwIfNoEntry: false })?.isDirectory())
+    throw failure("ENOTDIR", `${dir} is not a folder`);
+  const manifest = readManifest(nodePath.join(dir, MANIFEST));
+  const files = [];
+  for (const { name, isFile } of walk(dir, "")) {
+    if (LITTER.test(name)) continue;
+    if (!isFile || !(manifest?.files.includes(name) || name.startsWith(STAGED))) {
+      const why = `${dir} holds ${JSON.stringify(name)}, which is no part of a vendored ${PACKAGE}`;
+      throw failure("ENOTEMPTY", `${why}. Move it away, or name a new or empty folder.`);
+    }
+    files.push(name);
+  }
+  return { only: manifest?.only?.toString(), addons: manifest?.addons?.toString(), files };
+}
+
+/**
+ * The manifest at `path`, if it is one of ours.
+ * @param {string} path
+ * @returns {{ files: unknown[], only?: {}, addons?: {} } | undefined}
+ */
+function readManifest(path) {
+  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
   let manifest;
   const text = new TextDecoder().decode(fs.readFileSync(path));
   try {
@@ -93,7 +125,7 @@ function listedIn(path) {
   } catch {
     throw failure("EBADJSON", `${path} is not valid JSON. Restore it, or remove the whole folder.`);
   }
-  return manifest?.name === PACKAGE && Array.isArray(manifest.files) ? manifest.files : [];
+  return manifest?.name === PACKAGE && Array.isArray(manifest.files) ? manifest : undefined;
 }
 
 /**
@@ -115,7 +147,7 @@ function* walk(root, prefix) {
  * @param {string} name
  * @param {string | Buffer} content
  */
-function place(dir, name, content) {
+export function place(dir, name, content) {
   const path = nodePath.join(dir, name);
   if (fs.existsSync(path) && fs.readFileSync(path).equals(Buffer.from(content))) return;
   const staged = nodePath.join(dir, STAGED + process.pid);

@@ -3,7 +3,7 @@
 import { builtin, bundleDir, fs, nodePath } from "./builtins.js";
 import { checkVersion } from "./envelope.js";
 import { bind } from "./native.js";
-import { ADDON_FILE, platformNames } from "./platform.js";
+import { ADDON_FILE, addonPackage, platformNames, VENDOR_MANIFEST, vendoredAddon } from "./platform.js";
 import { messageOf } from "./report.js";
 
 /** @import { Binding } from "./envelope.js" */
@@ -15,31 +15,36 @@ import { messageOf } from "./report.js";
  */
 export function loadNative() {
   const platforms = platformNames();
-  const problems = [];
-  for (const path of candidates(platforms)) {
+  /** @type {Error | undefined} */
+  let problem;
+  for (const path of addonPaths(platforms)) {
     try {
       if (fs.existsSync(path)) return bind(dlopen(path), path);
-    } catch (error) {
-      problems.push(`${path} cannot be loaded: ${messageOf(error)}`);
+    } catch (cause) {
+      problem ??= new Error(`${path} cannot be loaded: ${messageOf(cause)}`, { cause });
     }
   }
-  throw new Error(problems[0] ?? `the package codex-pair-state-${platforms[0]} is not installed`);
+  throw problem ?? new Error(`the package ${addonPackage(platforms[0])} is not installed`);
 }
 
 /**
- * A build of the source first, then the platform package. Node's resolver is slow, so it comes last.
+ * Where an addon may be: in a vendored copy, a build of the source or the platform package.
+ * Node's resolver is slow, so it comes last.
  * @param {string[]} platforms
  */
-function* candidates(platforms) {
-  const root = nodePath.dirname(bundleDir());
+export function* addonPaths(platforms) {
+  const dir = bundleDir();
   for (const platform of platforms) {
-    yield nodePath.join(root, "npm", platform, ADDON_FILE);
-    yield nodePath.join(root, "..", `codex-pair-state-${platform}`, ADDON_FILE);
+    yield nodePath.join(dir, vendoredAddon(platform));
+    yield nodePath.join(dir, "../npm", platform, ADDON_FILE);
+    yield nodePath.join(dir, "../..", addonPackage(platform), ADDON_FILE);
   }
-  const { resolve } = builtin("node:module").createRequire(import.meta.url);
+  // A copy has all that it was meant to have, and its hooks should not pay for a search.
+  if (fs.existsSync(nodePath.join(dir, VENDOR_MANIFEST))) return;
+  const { resolve } = builtin("node:module").createRequire(nodePath.join(dir, "/"));
   for (const platform of platforms) {
     try {
-      yield resolve(`codex-pair-state-${platform}/${ADDON_FILE}`);
+      yield resolve(`${addonPackage(platform)}/${ADDON_FILE}`);
     } catch {
       // Not installed.
     }

@@ -1,21 +1,17 @@
 // Chooses a backend at the first call, so that an import never throws and loads nothing.
 
+import { TABLE_HASH } from "../generated/constants.js";
 import { loadNative } from "./addon.js";
-import { bundleDir } from "./builtins.js";
 import { open } from "./envelope.js";
 import { identify } from "./identify.js";
+import { onFirstCall, unavailable } from "./loading.js";
 import { debug, messageOf } from "./report.js";
 import { threadState } from "./thread.js";
-import { loadWasm } from "./wasm/load.js";
 
 /** @import { Argument, Binding } from "./envelope.js" */
 /** @import { WasmModule } from "./wasm/load.js" */
 
 /** @typedef {Binding & { nativeError?: string }} Chosen */
-
-const CURE =
-  "Reinstall codex-pair-state. An install from git needs its prepare script, which --ignore-scripts skips; " +
-  "in a checkout, run npm run build.";
 
 /**
  * @template Calls
@@ -29,13 +25,11 @@ const CURE =
  * @param {WasmModule} wasm
  */
 export function connect(part, wasm) {
-  /** @type {Chosen | undefined} */
-  let chosen;
-  const binding = () => (chosen ??= choose(wasm));
+  const { binding, callAsync } = onFirstCall(() => choose(wasm));
   /** @param {AbortSignal} [signal] */
   const abortable = (signal) =>
     /** @type {Async<Calls>} */ (
-      part(async (name, args) => open(await binding().callAsync(name, args, signal), signal))
+      part(async (name, args) => open(await callAsync(name, args, signal), signal))
     );
   return {
     binding,
@@ -52,39 +46,45 @@ export function connect(part, wasm) {
 function choose(wasm) {
   const wanted = process.env.CODEX_PAIR_BACKEND || undefined;
   if (wanted !== undefined && wanted !== "native" && wanted !== "wasm") {
-    throw unavailable(`CODEX_PAIR_BACKEND must be native or wasm, not ${JSON.stringify(wanted)}.`);
+    throw unavailable(`CODEX_PAIR_BACKEND must be native or wasm, not ${JSON.stringify(wanted)}`);
   }
   let nativeError;
   if (wanted !== "wasm") {
     try {
-      return once("addon", loadNative);
+      return once("addon", BUILT_FILE === null ? refuseNative : loadNative);
     } catch (error) {
       nativeError = messageOf(error);
-      if (wanted) throw unavailable(`CODEX_PAIR_BACKEND is native, but ${nativeError}. ${CURE}`);
+      if (wanted) throw unavailable(`CODEX_PAIR_BACKEND is native, but ${nativeError}`, error);
     }
   }
   try {
-    const binding = once(wasm.file, () => loadWasm(wasm));
+    const binding = once(wasm.file, wasm.load);
     if (nativeError === undefined) return binding;
     debug(`using WASM, because ${nativeError}`);
     return { ...binding, nativeError };
   } catch (error) {
     const native = nativeError ?? "not tried, because CODEX_PAIR_BACKEND is wasm";
-    throw unavailable(`no backend could be loaded. Native: ${native}. WASM: ${messageOf(error)}. ${CURE}`);
+    throw unavailable(`no backend could be loaded. Native: ${native}. WASM: ${messageOf(error)}`, error);
   }
 }
 
-/** @param {string} why */
-const unavailable = (why) => Object.assign(new Error(`codex-pair-state: ${why}`), { code: "ENOBACKEND" });
+/**
+ * A bundle must not run on one backend for its author, who has `node_modules`, and on another for its users.
+ * @returns {never}
+ */
+function refuseNative() {
+  throw new Error("a bundle has no addon");
+}
 
 /**
- * Each entry point is a bundle of its own, but a thread must have one identity and one list of its locks.
+ * Each entry point and each module format is a file of its own, but a thread must have one identity and
+ * one list of its locks.
  * @param {string} name
  * @param {() => Binding} load
  */
 function once(name, load) {
   const { bindings } = threadState();
-  const key = `${bundleDir()}/${name}`;
+  const key = `${TABLE_HASH}/${name}`;
   const binding = bindings.get(key) ?? load();
   if (!bindings.has(key)) {
     identify(binding);

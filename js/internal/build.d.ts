@@ -3,7 +3,10 @@
 /** The package's version. */
 declare const VERSION: string;
 
-/** One WASM module's file name and wasm-bindgen glue. */
+/** The name of the file in `dist/` that this code is in, or `null` in the form that users' bundlers get. */
+declare const BUILT_FILE: string | null;
+
+/** One WASM module: a file beside the code, or part of the code in the form for bundlers. */
 declare module "wasm:*" {
   const module: import("./wasm/load.js").WasmModule;
   export default module;

@@ -2,6 +2,18 @@ import { fs } from "./builtins.js";
 
 export const ADDON_FILE = "codex-pair-state.node";
 
+/** The file that marks a vendored copy, and lists what is in it. */
+export const VENDOR_MANIFEST = "vendored.json";
+
+/** @param {string} platform */
+export const addonPackage = (platform) => `@codex-pair-state/${platform}`;
+
+/**
+ * What an addon is called in a vendored copy, which may hold several.
+ * @param {string} platform
+ */
+export const vendoredAddon = (platform) => `${platform}.node`;
+
 /** The platform packages whose addon may fit this machine, the likeliest first. */
 export function platformNames() {
   const name = `${process.platform}-${process.arch}`;

@@ -8,7 +8,7 @@ function numberVariable(name, fallback) {
   const raw = process.env[name];
   const typed = raw?.trim() ? Number(raw) : Number.NaN;
   const valid = typed >= 0;
-  return { name, raw, valid, value: valid ? typed : fallback };
+  return { name, fallback, raw, valid, value: valid ? typed : fallback };
 }
 
 export const maxLogBytes = numberVariable("CODEX_PAIR_MAX_LOG_BYTES", 2_000_000);

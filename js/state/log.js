@@ -12,7 +12,7 @@ import { inTurn } from "../internal/turns.js";
 import { MAX_LOG_BYTES } from "./constants.js";
 import { asyncCalls, calls, folder } from "./core.js";
 import { clampReason } from "./functions.js";
-import { logPath } from "./paths.js";
+import { logPath } from "./places.js";
 
 /** @typedef {Record<string, any>} LogEntry */
 

@@ -15,8 +15,15 @@ import { readPluginVersion } from "./plugin.js";
  */
 
 /**
- * `unreadable` is the error code of a sentinel that is there but cannot be read.
- * @typedef {{ manual: true, unreadable?: string, kind?: undefined }} ManualPause
+ * @typedef {object} ManualPause
+ * @property {true} manual
+ * @property {string} [unreadable] The error code of a sentinel that is there but cannot be read.
+ * @property {undefined} [v]
+ * @property {undefined} [kind]
+ * @property {undefined} [reason]
+ * @property {undefined} [resetHint]
+ * @property {undefined} [pluginVersion]
+ * @property {undefined} [at]
  */
 
 /** @typedef {AutoPause | ManualPause} PauseInfo */
@@ -52,7 +59,7 @@ export function writeAutoPause(markerDir, { kind, reason, resetHint }) {
 /**
  * Ends an automatic pause and clears the failure count. A manual pause stays.
  * @param {string} markerDir
- * @param {{ kind?: string, at?: string } | null} [expected] The pause that the caller judged. Any other stays.
+ * @param {{ kind?: string | undefined, at?: string | undefined } | null} [expected] The pause that the caller judged. Any other stays.
  * @returns {boolean}
  */
 export function clearAutoPause(markerDir, expected) {

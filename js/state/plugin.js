@@ -1,20 +1,24 @@
 import { checkPath, checkString } from "../internal/arguments.js";
-import { homeDir, nodePath } from "../internal/builtins.js";
+import { bundleDir, homeDir, nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
+import { threadState } from "../internal/thread.js";
 import { binding, calls } from "./core.js";
 
 /** @type {string | undefined} */
 let pluginRoot;
-/** @type {string | null | undefined} */
-let pluginVersion;
+/** @type {{ root: string, version: string | null } | undefined} */
+let lastRead;
 
 /**
- * Names the folder whose `package.json` tells the plugin's version. Without it, `CLAUDE_PLUGIN_ROOT` does.
+ * Names the folder whose `package.json` or `.claude-plugin/plugin.json` tells the plugin's version.
+ * Without it, `CLAUDE_PLUGIN_ROOT` does.
  * @param {string | URL} dir
  */
 export function setPluginRoot(dir) {
   pluginRoot = checkPath("dir", dir);
-  pluginVersion = undefined;
+  // `import` and `require` each have an instance of this module.
+  threadState().pluginRoots.set(bundleDir(), pluginRoot);
+  lastRead = undefined;
 }
 
 /**
@@ -23,10 +27,11 @@ export function setPluginRoot(dir) {
  */
 export function readPluginVersion() {
   const variable = process.env.CLAUDE_PLUGIN_ROOT;
-  const root = pluginRoot ?? (variable && quietly(() => checkPath("CLAUDE_PLUGIN_ROOT", variable)));
+  const named = pluginRoot ?? threadState().pluginRoots.get(bundleDir());
+  const root = named ?? (variable && quietly(() => checkPath("CLAUDE_PLUGIN_ROOT", variable)));
   if (!root) return null;
-  if (pluginVersion === undefined) pluginVersion = calls.readPluginVersion(root);
-  return pluginVersion ?? null;
+  if (lastRead?.root !== root) lastRead = { root, version: calls.readPluginVersion(root) };
+  return lastRead.version ?? null;
 }
 
 /**
@@ -45,7 +50,7 @@ export function findMarkerDir(startDir) {
  * @typedef {object} BackendInfo
  * @property {"native" | "wasm"} backend
  * @property {string} version This package's version.
- * @property {string} path The addon or WASM file in use.
+ * @property {string} path The addon or WASM file in use. In a bundle, `inline:` and its name.
  * @property {string} [nativeError] Why the addon could not be used.
  */
 

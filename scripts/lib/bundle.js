@@ -1,40 +1,144 @@
-// Bundles each entry point into one file: every further ES module would cost a hook 0.6 ms.
+// Builds the JavaScript of `dist/`. "The cold start" in docs/architecture.md tells what each file is for.
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
+import { readManifest } from "./manifest.js";
 import { ROOT } from "./run.js";
 import { GLUE_DIR } from "./rust.js";
 
+/** @import { BuildOptions, Plugin } from "esbuild" */
+
+const JS = join(ROOT, "js");
+
+/** Less to parse on every start. Names stay, for stack traces. */
+const COMPACT = { minifyWhitespace: true, lineLimit: 200 };
+
+/** @param {string} name */
+const importGlue = (name) => `import wasm from ${JSON.stringify(join(GLUE_DIR, `${name}.js`))};`;
+
 /**
- * @param {string[]} entryPoints
- * @param {string} outdir
+ * @param {string | null} builtFile
+ * @param {BuildOptions} options
  */
-export async function bundle(entryPoints, outdir) {
-  const { build } = await import("esbuild");
-  const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-  await build({
+async function build(builtFile, { define, ...options }) {
+  const esbuild = await import("esbuild");
+  const constants = {
+    VERSION: JSON.stringify(readManifest(ROOT).version),
+    BUILT_FILE: JSON.stringify(builtFile),
+  };
+  return esbuild.build({
     absWorkingDir: ROOT,
-    entryPoints,
-    outdir,
-    outExtension: { ".js": ".mjs" },
     bundle: true,
     platform: "node",
-    format: "esm",
-    target: "node20",
-    // Less to parse on every start. Names stay, for stack traces.
-    minifyWhitespace: true,
+    target: "node20.0",
     minifySyntax: true,
-    lineLimit: 200,
-    define: { VERSION: JSON.stringify(version) },
+    define: { ...constants, ...define },
     logLevel: "warning",
-    plugins: [
-      {
-        name: "wasm-glue",
-        setup: (bundler) =>
-          bundler.onResolve({ filter: /^wasm:/ }, ({ path }) => ({
-            path: join(GLUE_DIR, `${path.slice("wasm:".length)}.js`),
-          })),
-      },
-    ],
+    ...options,
   });
+}
+
+/**
+ * The format that a file's name asks for.
+ * @param {string} outfile
+ * @returns {BuildOptions}
+ */
+const formatOf = (outfile) =>
+  outfile.endsWith(".cjs")
+    ? { format: "cjs", define: { "import.meta.dirname": "__dirname", "import.meta.url": "undefined" } }
+    : { format: "esm" };
+
+/**
+ * Bundles an entry point into one file, since every further module would cost a hook 0.6 ms.
+ * @param {string} entry
+ * @param {string} outfile
+ * @returns {Promise<string[]>} The WASM modules that it may load.
+ */
+export async function bundle(entry, outfile) {
+  /** @type {Plugin} */
+  const wasmFiles = {
+    name: "wasm-files",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^wasm:/ }, ({ path }) => ({
+        path: path.slice("wasm:".length),
+        namespace: "wasm",
+        sideEffects: false,
+      }));
+      bundler.onLoad({ filter: /./, namespace: "wasm" }, ({ path }) => ({
+        contents: `import { wasmFile } from "./internal/wasm/load.js"; export default wasmFile("${path}.wasm");`,
+        resolveDir: JS,
+      }));
+    },
+  };
+  const { metafile } = await build(basename(outfile), {
+    ...formatOf(outfile),
+    ...COMPACT,
+    entryPoints: [entry],
+    outfile,
+    metafile: true,
+    plugins: [wasmFiles],
+  });
+  const inputs = Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.keys(inputs));
+  return inputs.flatMap((input) => /^wasm:(.*)/.exec(input)?.[1] ?? []);
+}
+
+/**
+ * Writes `<outDir>/<name>.wasm.cjs`, which `js/internal/wasm/load.js` loads.
+ * @param {string} name
+ * @param {string} outDir
+ */
+export async function bundleDriver(name, outDir) {
+  const outfile = join(outDir, `${name}.wasm.cjs`);
+  const contents = `${importGlue(name)}
+    import { TABLE_HASH } from "./generated/constants.js";
+    import { bind as bindModule } from "./internal/wasm/driver.js";
+    export const version = VERSION + "+" + TABLE_HASH;
+    export const bind = (module, path) => bindModule(module, wasm.glue, path);`;
+  await build(basename(outfile), {
+    ...formatOf(outfile),
+    ...COMPACT,
+    stdin: { contents, resolveDir: JS },
+    outfile,
+  });
+}
+
+/**
+ * Writes the form that users' bundlers get, with each WASM module as text. Every source file stays a file,
+ * so that a bundler can leave out the ones that a hook does not use, and their WASM with them.
+ * @param {string[]} wasmModules
+ * @param {string} dist
+ */
+export async function writeInline(wasmModules, dist) {
+  const outdir = join(dist, "inline");
+  /** @type {Plugin} */
+  const keepImports = {
+    name: "keep-imports",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^wasm:/ }, ({ path, importer }) => {
+        const top = relative(dirname(importer), JS).replaceAll(sep, "/") || ".";
+        return { path: `${top}/${path.slice("wasm:".length)}.wasm.js`, external: true };
+      });
+      bundler.onResolve({ filter: /^\./ }, ({ path }) => ({ path, external: true, sideEffects: false }));
+    },
+  };
+  // A bundle has no folder of ours, and webpack would put the path of its author's machine here.
+  const define = { "import.meta.dirname": '""', "import.meta.url": "undefined" };
+  const entryPoints = readdirSync(JS, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".js") && !/^cli\b|front\.js$/.test(name))
+    .map((name) => join(JS, name));
+  await build(null, { format: "esm", define, entryPoints, outdir, plugins: [keepImports] });
+
+  for (const name of wasmModules) {
+    const contents = `${importGlue(name)}
+      import { wasmInline } from "./internal/wasm/inline.js";
+      export default wasmInline(wasm.file, wasm.glue, "${readFileSync(join(dist, `${name}.wasm`), "base64")}");`;
+    const { outputFiles = [] } = await build(null, {
+      format: "esm",
+      minifyWhitespace: true,
+      stdin: { contents, resolveDir: JS },
+      plugins: [keepImports],
+      write: false,
+    });
+    writeFileSync(join(outdir, `${name}.wasm.js`), outputFiles[0].contents);
+  }
 }

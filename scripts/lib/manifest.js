@@ -1,7 +1,7 @@
 // The `package.json` files: the main one, and one for each platform below `npm/`.
 
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ROOT } from "./run.js";
 
 /** @param {string} folder */
@@ -18,3 +18,8 @@ export const writeJson = (path, value) => writeFileSync(path, `${JSON.stringify(
 export const PLATFORMS = readdirSync(join(ROOT, "npm"))
   .filter((name) => existsSync(join(ROOT, "npm", name, "package.json")))
   .sort();
+
+/** The library's entry points, each named after its file in `js/`. The list is `exports` in `package.json`. */
+export const ENTRY_POINTS = Object.values(readManifest(ROOT).exports).flatMap((target) =>
+  target.require ? basename(target.require, ".cjs") : [],
+);

@@ -5,8 +5,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { npmCommand } from "../../js/cli/npm.js";
+import { addonPackage } from "../../js/internal/platform.js";
 import { PLATFORMS, readManifest, writeJson } from "./manifest.js";
-import { npmCommand } from "./npm.js";
 import { ROOT } from "./run.js";
 
 /**
@@ -15,7 +16,7 @@ import { ROOT } from "./run.js";
  */
 export function packMain(outDir) {
   const { scripts: _scripts, devDependencies: _devDependencies, ...manifest } = readManifest(ROOT);
-  const addons = PLATFORMS.map((platform) => [`${manifest.name}-${platform}`, manifest.version]);
+  const addons = PLATFORMS.map((platform) => [addonPackage(platform), manifest.version]);
   return pack(ROOT, { ...manifest, optionalDependencies: Object.fromEntries(addons) }, outDir);
 }
 
@@ -43,11 +44,17 @@ function pack(folder, manifest, outDir) {
     writeJson(join(copy, "package.json"), { ...manifest, ...repository() });
     mkdirSync(outDir, { recursive: true });
     execFileSync(...npmCommand(["pack", "--loglevel=error", "--pack-destination", outDir]), { cwd: copy });
-    return join(outDir, `${manifest.name}-${manifest.version}.tgz`);
+    return join(outDir, tarballName(manifest));
   } finally {
     rmSync(copy, { recursive: true, force: true });
   }
 }
+
+/**
+ * What `npm pack` calls a package's tarball.
+ * @param {{ name: string, version: string }} manifest
+ */
+export const tarballName = ({ name, version }) => `${name.replace("@", "").replace("/", "-")}-${version}.tgz`;
 
 /** The registry accepts provenance only from the repository that the package names. */
 function repository() {

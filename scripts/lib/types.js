@@ -2,21 +2,31 @@
 
 import { readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { ENTRY_POINTS, writeJson } from "./manifest.js";
 
 /**
- * Removes the declarations below `dir` that no entry point leads to. Theirs are the ones at its top.
- * @param {string} dir
+ * The declarations that `entries` lead to, with themselves.
+ * @param {string[]} entries
  */
-export async function pruneTypes(dir) {
+export async function declarationsOf(entries) {
   const { default: ts } = await import("typescript");
-  const entries = readdirSync(dir).filter((name) => name.endsWith(".d.ts"));
-  const needed = new Set(entries.map((name) => join(dir, name)));
+  const needed = new Set(entries);
   for (const file of needed) {
     for (const { fileName } of ts.preProcessFile(readFileSync(file, "utf8")).importedFiles) {
       if (fileName.startsWith(".")) needed.add(join(dirname(file), fileName.replace(/\.js$/, ".d.ts")));
     }
   }
-  keepOnly(needed, dir);
+  return needed;
+}
+
+/**
+ * Removes the declarations below `dir` that no entry point leads to, and marks the rest as CommonJS,
+ * which both module systems can import.
+ * @param {string} dir
+ */
+export async function finishTypes(dir) {
+  keepOnly(await declarationsOf(ENTRY_POINTS.map((name) => join(dir, `${name}.d.ts`))), dir);
+  writeJson(join(dir, "package.json"), { type: "commonjs" });
 }
 
 /**

@@ -275,7 +275,7 @@ test("a missing addon is named, unless WASM was asked for", () => {
   const under = (backend) => runJson(dir, ["doctor"], { cli, env: { CODEX_PAIR_BACKEND: backend } });
   const { backend, findings } = under("");
   assert.deepEqual([backend.backend, brief(dir, findings)], ["wasm", ["no-addon null"]]);
-  assert.match(findings[0].cause, /codex-pair-state-\S+ is not installed/);
+  assert.match(findings[0].cause, /@codex-pair-state\/\S+ is not installed/);
   assert.match(under("native").findings[0].cause, /Every hook fails: CODEX_PAIR_BACKEND is native/);
   assert.deepEqual(under("wasm").findings, []);
 });

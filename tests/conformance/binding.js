@@ -1,4 +1,3 @@
 import wasm from "wasm:conformance";
-import { loadWasm } from "../../js/internal/wasm/load.js";
 
-export const binding = loadWasm(wasm);
+export const binding = wasm.load();

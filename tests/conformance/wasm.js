@@ -5,13 +5,14 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { bundle } from "../../scripts/lib/bundle.js";
+import { bundle, bundleDriver } from "../../scripts/lib/bundle.js";
 import { buildWasm } from "../../scripts/lib/rust.js";
 import { ROOT, tempDir } from "../support/files.js";
 
 const outDir = join(ROOT, "target", "conformance");
 await buildWasm("conformance", outDir);
-await bundle(["tests/conformance/binding.js"], outDir);
+await bundleDriver("conformance", outDir);
+await bundle("tests/conformance/binding.js", join(outDir, "binding.mjs"));
 const { binding } = await import(pathToFileURL(join(outDir, "binding.mjs")));
 
 for (const loop of ["call", "callAsync"]) {

@@ -45,7 +45,7 @@ describe("release", onNative, () => {
     for (const platform of PLATFORMS) {
       const { name, os, cpu, libc } = readManifest(join(ROOT, "npm", platform));
       const abi = { linux: { glibc: "-gnu", musl: "-musl" }[libc], win32: "-msvc", darwin: "" }[os];
-      assert.deepEqual([name, platform], [`codex-pair-state-${platform}`, `${os}-${cpu}${abi}`]);
+      assert.deepEqual([name, platform], [`@codex-pair-state/${platform}`, `${os}-${cpu}${abi}`]);
     }
   });
 

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { npmCommand } from "../../scripts/lib/npm.js";
+import { npmCommand } from "../../js/cli/npm.js";
 import { ROOT, tempDir, write } from "../support/files.js";
 import { BACKEND } from "../support/processes.js";
 

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { PLATFORMS, readManifest } from "../../scripts/lib/manifest.js";
-import { packMain, packPlatform } from "../../scripts/lib/pack.js";
+import { packMain, packPlatform, tarballName } from "../../scripts/lib/pack.js";
 import { hostPlatform } from "../../scripts/lib/rust.js";
 import { filesIn, ROOT, tempDir } from "../support/files.js";
 import { assertCompiles, assertReviews, backendOf, examplePlugin, npm, onNative, onWasm } from "./support.js";
@@ -26,19 +26,21 @@ async function pluginWith(specs, registry) {
 }
 
 const installedIn = (plugin) =>
-  fs.readdirSync(join(plugin, "node_modules")).filter((name) => name[0] !== ".");
+  filesIn(join(plugin, "node_modules")).flatMap(
+    (name) => /^((?:@.*\/)?[^/]+)\/package\.json$/.exec(name)?.[1] ?? [],
+  );
 const commandIn = (plugin) => (args) => npm(["exec", "--no", "--", NAME, ...args], plugin);
 
 /** A registry that lists every platform's package, and has the tarballs that were packed. */
 async function serveRegistry(t, main) {
   const manifests = [main, ...PLATFORMS.map((platform) => readManifest(join(ROOT, "npm", platform)))];
   const server = createServer(({ url }, response) => {
-    const manifest = manifests.find(({ name }) => url === `/${name}`);
+    const manifest = manifests.find(({ name }) => decodeURIComponent(url) === `/${name}`);
     const file = join(tarballs, basename(url));
     if (!manifest)
       return fs.existsSync(file) ? response.end(fs.readFileSync(file)) : response.writeHead(404).end();
     const { name } = manifest;
-    const versions = { [version]: { ...manifest, dist: { tarball: `${origin}/${name}-${version}.tgz` } } };
+    const versions = { [version]: { ...manifest, dist: { tarball: `${origin}/${tarballName(manifest)}` } } };
     response.end(JSON.stringify({ name, "dist-tags": { latest: version }, versions }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -50,7 +52,7 @@ async function serveRegistry(t, main) {
 test("the main and the platform tarball give the addon, with no script run", withPackage, async () => {
   const plugin = await pluginWith([mainTarball(), packPlatform(HOST, tarballs)]);
   await assertReviews(plugin, commandIn(plugin));
-  const folder = join(plugin, "node_modules", `${NAME}-${HOST}`);
+  const folder = join(plugin, "node_modules", `@${NAME}`, HOST);
   assert.deepEqual(await backendOf(plugin), {
     backend: "native",
     version,
@@ -62,19 +64,19 @@ test("the main and the platform tarball give the addon, with no script run", wit
 test("an install by name gets this platform's addon and no other", withPackage, async (t) => {
   const main = readManifest(join(await pluginWith([mainTarball()]), "node_modules", NAME));
   assert.deepEqual(main.optionalDependencies, {
-    [`${NAME}-darwin-arm64`]: version,
-    [`${NAME}-darwin-x64`]: version,
-    [`${NAME}-linux-arm64-gnu`]: version,
-    [`${NAME}-linux-arm64-musl`]: version,
-    [`${NAME}-linux-x64-gnu`]: version,
-    [`${NAME}-linux-x64-musl`]: version,
-    [`${NAME}-win32-x64-msvc`]: version,
+    "@codex-pair-state/darwin-arm64": version,
+    "@codex-pair-state/darwin-x64": version,
+    "@codex-pair-state/linux-arm64-gnu": version,
+    "@codex-pair-state/linux-arm64-musl": version,
+    "@codex-pair-state/linux-x64-gnu": version,
+    "@codex-pair-state/linux-x64-musl": version,
+    "@codex-pair-state/win32-x64-msvc": version,
   });
   assert.deepEqual([main.scripts, main.dependencies], [undefined, undefined]);
 
   packPlatform(HOST, tarballs);
   const plugin = await pluginWith([NAME], await serveRegistry(t, main));
-  assert.deepEqual(installedIn(plugin), [NAME, `${NAME}-${HOST}`]);
+  assert.deepEqual(installedIn(plugin), [`@${NAME}/${HOST}`, NAME]);
   assert.equal((await backendOf(plugin)).backend, "native");
 });
 
@@ -84,7 +86,7 @@ test("the main tarball alone gives WASM, and says which package is missing", onW
   await assertReviews(plugin, commandIn(plugin));
   const { backend, nativeError } = await backendOf(plugin);
   assert.equal(backend, "wasm");
-  assert.match(nativeError, /codex-pair-state-\w+-\w+.* is not installed/);
+  assert.match(nativeError, /@codex-pair-state\/\w+-\w+.* is not installed/);
 });
 
 test("a strict TypeScript consumer compiles against the tarball", onWasm, async () => {
@@ -96,7 +98,8 @@ test("a strict TypeScript consumer compiles against the tarball", onWasm, async 
 test("npm pack in the checkout takes no addon, no source and no install script", onNative, async () => {
   const [{ files }] = JSON.parse(await npm(["pack", "--dry-run", "--json", "--ignore-scripts"], ROOT));
   const paths = files.map(({ path }) => path);
-  const shipped = /^(LICENSE|README\.md|package\.json|dist\/\w+\.(mjs|wasm)|dist\/types\/.+\.d\.ts)$/;
+  const shipped =
+    /^(LICENSE|README\.md|package\.json|dist\/[\w.]+\.([cm][jt]s|wasm|json)|dist\/inline\/.+\.js|dist\/types\/(.+\.d\.ts|package\.json))$/;
   assert.deepEqual(
     paths.filter((path) => !shipped.test(path)),
     [],

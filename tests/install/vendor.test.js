@@ -40,9 +40,10 @@ describe("vendor", onWasm, () => {
 
   test("the copy has all of the build, is small, and names no folder of this machine", async () => {
     const copy = new Map(contents(await vendored()));
-    for (const [name, bytes] of contents(join(ROOT, "dist"))) assert.ok(copy.get(name) === bytes, name);
+    const built = contents(join(ROOT, "dist")).filter(([name]) => !name.startsWith("inline/"));
+    for (const [name, bytes] of built) assert.ok(copy.get(name) === bytes, name);
     const everything = [...copy.values()].join("");
-    assert.ok(everything.length < 1_500_000, `${everything.length} bytes`);
+    assert.ok(everything.length < 2_000_000, `${everything.length} bytes`);
     for (const path of [ROOT, join(".cargo", "registry")]) assert.ok(!everything.includes(path), path);
   });
 

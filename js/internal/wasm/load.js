@@ -1,17 +1,43 @@
-// Finds and compiles a WASM module.
+// Loads a WASM module from its two files: `NAME.wasm`, and `NAME.wasm.cjs` with its glue and the driver.
+// The second stands apart so that a hook on the addon parses none of it.
 
-import { bundleDir, fs, nodePath } from "../builtins.js";
+import { builtin, bundleDir, fs, nodePath } from "../builtins.js";
+import { checkVersion } from "../envelope.js";
 import { messageOf } from "../report.js";
-import { bind } from "./driver.js";
 
-/** @typedef {{ file: string, glue: import("./driver.js").Glue }} WasmModule */
+/** @import { Binding } from "../envelope.js" */
 
-/** @param {WasmModule} module */
-export function loadWasm({ file, glue }) {
-  const path = nodePath.join(bundleDir(), file);
-  try {
-    return bind(new WebAssembly.Module(fs.readFileSync(path)), glue, path);
-  } catch (error) {
-    throw new Error(`${path} cannot be loaded: ${messageOf(error)}`);
-  }
+/** @typedef {{ file: string, load: () => Binding }} WasmModule */
+/** @typedef {{ version: string, bind: (module: WebAssembly.Module, path: string) => Binding }} Driver */
+
+/**
+ * @param {string} file
+ * @returns {WasmModule}
+ */
+export const wasmFile = (file) => ({
+  file,
+  load() {
+    const path = nodePath.join(bundleDir(), file);
+    try {
+      const module = new WebAssembly.Module(fs.readFileSync(path));
+      const driver = loadDriver(`${path}.cjs`);
+      checkVersion(driver.version);
+      return driver.bind(module, path);
+    } catch (cause) {
+      throw new Error(`${path} cannot be loaded: ${messageOf(cause)}`, { cause });
+    }
+  },
+});
+
+/**
+ * `require` would cost a millisecond more. The driver gets our `JSON`, so that under Jest, which runs us in a
+ * realm of its own, results belong to that realm.
+ * @param {string} filename
+ */
+function loadDriver(filename) {
+  const module = { exports: /** @type {Driver} */ ({}) };
+  const source = fs.readFileSync(filename, "utf8");
+  const run = builtin("node:vm").compileFunction(source, ["module", "require", "JSON"], { filename });
+  run(module, builtin, JSON);
+  return module.exports;
 }

@@ -1,0 +1,167 @@
+// Makes a plugin's state module the package's front: `dist/state.mjs`, with its three settings filled in.
+
+import { parse } from "es-module-lexer";
+import { builtin, fs, nodePath } from "../internal/builtins.js";
+import { VENDOR_MANIFEST } from "../internal/platform.js";
+import { UsageError } from "./command.js";
+import { place } from "./vendor.js";
+
+const PACKAGE = "codex-pair-state";
+/** @type {Record<string, string | undefined>} */
+const TYPES_EXTENSION = { ".mjs": ".d.mts", ".js": ".d.ts" };
+
+/**
+ * @param {string} name The module's path.
+ * @param {{ vendor?: string, force?: boolean }} options
+ * @returns {{ file: string, types: string, pluginRoot: string | undefined }} Absolute paths.
+ */
+export function adopt(name, { vendor, force }) {
+  const given = nodePath.resolve(name);
+  const extension = nodePath.extname(given);
+  if (!TYPES_EXTENSION[extension] || (extension === ".js" && !inModulePackage(given))) {
+    throw new UsageError(
+      `${name} would not be an ES module: end its name in .mjs. CommonJS can require("${PACKAGE}") as it is.`,
+    );
+  }
+  // Node runs a module from where its links lead, so the front's relative paths start there.
+  const file = realPath(given);
+  const dir = nodePath.dirname(file);
+  const types = given.slice(0, -extension.length) + TYPES_EXTENSION[extension];
+  const bodyDir = vendor === undefined ? installedFor(file) : copyIn(vendor);
+  if (foldersFrom(dir).includes(bodyDir))
+    throw new Error(`${name} lies inside the copy of ${PACKAGE}. Name a file of the plugin's own.`);
+
+  const front = fs.readFileSync(nodePath.join(bodyDir, "state.mjs"), "utf8");
+  if (!force) {
+    const ours = exportsOf(front).flatMap((entry) => ("name" in entry ? entry.name : []));
+    for (const path of [file, types]) refuseLoss(path, ours);
+  }
+
+  const pluginRoot = foldersFrom(dir).find(isPluginRoot);
+  const settings = {
+    SELF: nodePath.basename(file),
+    PLUGIN_ROOT: pluginRoot === undefined ? null : relative(dir, pluginRoot),
+    BODY_DIR: vendor === undefined ? null : relative(dir, bodyDir),
+  };
+  const filledIn = Object.entries(settings).reduce(
+    (text, [key, value]) =>
+      text.replace(new RegExp(`(?<=^const ${key} = ).*(?=;$)`, "m"), () => JSON.stringify(value)),
+    front,
+  );
+  const typesFrom =
+    vendor === undefined
+      ? PACKAGE
+      : relative(realPath(nodePath.dirname(types)), nodePath.join(bodyDir, "state.mjs"));
+  place(nodePath.dirname(types), nodePath.basename(types), `export * from ${JSON.stringify(typesFrom)};\n`);
+  place(dir, settings.SELF, filledIn);
+  return { file: given, types, pluginRoot };
+}
+
+/**
+ * The `dist` of the package that `file` would import.
+ * @param {string} file
+ */
+function installedFor(file) {
+  let entry;
+  try {
+    entry = builtin("node:module").createRequire(file).resolve(PACKAGE);
+  } catch {
+    throw new Error(
+      `${PACKAGE} is not installed for ${file}. Run npm install ${PACKAGE}, or pass --vendor DIR.`,
+    );
+  }
+  if (entry.endsWith(".cjs")) return nodePath.dirname(entry);
+  throw new Error(
+    `the installed ${PACKAGE} is too old to have a front. Run npm install ${PACKAGE}@${VERSION}.`,
+  );
+}
+
+/** @param {string} dir */
+function copyIn(dir) {
+  if ([VENDOR_MANIFEST, "state.cjs"].every((name) => fs.existsSync(nodePath.join(dir, name))))
+    return realPath(dir);
+  throw new Error(`${dir} holds no copy with the entry point state. Write one: vendor DIR --only state`);
+}
+
+/**
+ * Throws if replacing the module at `path` would take something away from its importers.
+ * @type {(path: string, ours: string[]) => void}
+ */
+function refuseLoss(path, ours) {
+  const source = fs.existsSync(path) ? fs.readFileSync(path, "utf8") : "";
+  if (source.trim() === "") return;
+  /** @type {(why: string) => Error} */
+  const refusal = (why) =>
+    new Error(`${path} ${why}. Nothing was changed. To replace it all the same, pass --force.`);
+  const theirs = exportsOf(source);
+  if (theirs.length === 0) throw refusal("is no ES module in UTF-8 that exports something");
+
+  // A re-export of the package, of a copy, or of a copy that has moved since, loses nothing.
+  const isOurs = (/** @type {string} */ from) =>
+    from === PACKAGE ||
+    (from.endsWith("/state.mjs") &&
+      (fs.existsSync(nodePath.resolve(path, "..", from, "..", VENDOR_MANIFEST)) ||
+        !fs.existsSync(nodePath.resolve(path, "..", from))));
+  const lacking = theirs.flatMap((entry) => {
+    if ("name" in entry) return ours.includes(entry.name) ? [] : entry.name;
+    return isOurs(entry.from) ? [] : `all of "${entry.from}"`;
+  });
+  if (lacking.length > 0) throw refusal(`exports ${lacking.join(", ")}, which ${PACKAGE} does not`);
+}
+
+/**
+ * What a module exports, found without running it. One that does not parse exports nothing.
+ * @param {string} source
+ */
+function exportsOf(source) {
+  try {
+    return parse(source.replace(/^\ufeff/, ""))[1];
+  } catch {
+    return [];
+  }
+}
+
+/**
+ * A `package.json` with neither a name nor a version only sets the module type of its folder.
+ * @param {string} dir
+ */
+function isPluginRoot(dir) {
+  const { name, version } = manifestIn(dir) ?? {};
+  return Boolean(name || version) || fs.existsSync(nodePath.join(dir, ".claude-plugin", "plugin.json"));
+}
+
+/** @param {string} file */
+const inModulePackage = (file) =>
+  foldersFrom(nodePath.dirname(file)).map(manifestIn).find(Boolean)?.type === "module";
+
+/** @param {string} dir */
+function manifestIn(dir) {
+  const path = nodePath.join(dir, "package.json");
+  return fs.existsSync(path) ? builtin("node:module").createRequire(path)(path) : undefined;
+}
+
+/**
+ * `dir` and the folders above it.
+ * @type {(dir: string) => string[]}
+ */
+const foldersFrom = (dir) =>
+  dir === nodePath.dirname(dir) ? [dir] : [dir, ...foldersFrom(nodePath.dirname(dir))];
+
+/**
+ * Where `path` leads, or will once its missing end is made.
+ * @type {(path: string) => string}
+ */
+const realPath = (path) =>
+  fs.existsSync(path) || path === nodePath.dirname(path)
+    ? fs.realpathSync(path)
+    : nodePath.join(realPath(nodePath.dirname(path)), nodePath.basename(path));
+
+/**
+ * A relative path that is also an import specifier, spelled alike on every platform.
+ * @type {(from: string, to: string) => string}
+ */
+function relative(from, to) {
+  const path = nodePath.relative(from, to).replaceAll(nodePath.sep, "/");
+  if (nodePath.isAbsolute(path)) throw new Error(`${to} is on another drive than ${from}`);
+  return /^\.\.(\/|$)/.test(path) ? path : `./${path}`;
+}

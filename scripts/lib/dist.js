@@ -1,0 +1,46 @@
+// Lays out the JavaScript in `dist/`, around the WASM modules and types that are there.
+
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { bundle, bundleDriver, writeInline } from "./bundle.js";
+import { frontOf } from "./front.js";
+import { ENTRY_POINTS, PLATFORMS, writeJson } from "./manifest.js";
+import { declarationsOf } from "./types.js";
+
+/**
+ * @param {string} dist
+ * @param {string[]} wasmModules
+ */
+export async function writeDist(dist, wasmModules) {
+  for (const name of readdirSync(dist))
+    if (name !== "types" && !name.endsWith(".wasm")) rmSync(join(dist, name), { recursive: true });
+
+  /** @param {string} name */
+  const filesOfWasm = (name) => [`${name}.wasm`, `${name}.wasm.cjs`];
+  /** @type {Record<string, string[]>} */
+  const entries = {};
+  const libraryWasm = new Set();
+  for (const name of ENTRY_POINTS) {
+    const [source, esm, cjs] = [`js/${name}.js`, join(dist, `${name}.mjs`), join(dist, `${name}.cjs`)];
+    const wasm = await bundle(source, cjs);
+    if (name === "state") writeFileSync(esm, await frontOf(cjs));
+    else await bundle(source, esm);
+    for (const module of wasm) libraryWasm.add(module);
+
+    // TypeScript looks beside a file, in a package and in a vendored copy alike.
+    const stubs = [`${name}.d.mts`, `${name}.d.cts`];
+    for (const stub of stubs) writeFileSync(join(dist, stub), `export * from "./types/${name}.js";\n`);
+    const types = [...(await declarationsOf([join(dist, "types", `${name}.d.ts`)]))].map((path) =>
+      relative(dist, path).replaceAll(sep, "/"),
+    );
+    entries[name] = [`${name}.mjs`, `${name}.cjs`, ...wasm.flatMap(filesOfWasm)];
+    entries[name].push(...stubs, ...types, "types/package.json");
+  }
+  const commandWasm = await bundle("js/cli.js", join(dist, "cli.mjs"));
+  entries.cli = ["cli.mjs", "contents.json", ...commandWasm.flatMap(filesOfWasm)];
+
+  for (const name of wasmModules) await bundleDriver(name, dist);
+  await writeInline([...libraryWasm], dist);
+  // What `vendor` has to copy for each entry point.
+  writeJson(join(dist, "contents.json"), { entries, platforms: PLATFORMS });
+}

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
+use codex_pair_calls::ops::{self, Slot};
 use codex_pair_calls::{Envelope, PARTS, Shape, Signature, Types, constants};
 use codex_pair_core::format::hash;
 use codex_pair_core::sys::Op;
@@ -22,6 +23,12 @@ pub fn write(folder: &Path) -> io::Result<()> {
         declarations +=
             &format!("export function {part}Calls(call: (name: string, args: any[]) => any): {interface};\n");
     }
+    let unpackers: String =
+        ops::layouts().iter().enumerate().map(|(kind, (name, fields))| unpack(kind, name, fields)).collect();
+    wrappers += &format!(
+        "export function unpackOp(kind, t0, t1, bytes, n0, n1, n2, n3) {{\n  switch (kind) {{\n{unpackers}  }}\n}}\n"
+    );
+    declarations += "export function unpackOp(...packed: unknown[]): Op | undefined;\n";
     types.name::<Envelope>();
     types.name::<Op>();
     declarations.extend(types.0.values().map(|declaration| format!("export {declaration}\n")));
@@ -75,4 +82,17 @@ fn flatten(prefix: &str, fields: &[(&str, Shape)]) -> String {
         _ => format!("{prefix}{name}"),
     };
     passed(fields).map(value).collect::<Vec<_>>().join(", ")
+}
+
+/// The case of one op. Its bytes are a view of the module's memory, which may move before the op runs.
+fn unpack(kind: usize, name: &str, fields: &[(&str, Slot)]) -> String {
+    let (mut texts, mut numbers) = (0.., 0..);
+    let field = |(name, slot): &(&str, Slot)| match slot {
+        Slot::Text => format!(", {name}: t{}", texts.next().unwrap_or(0)),
+        Slot::Bytes => format!(", {name}: bytes.slice()"),
+        Slot::Number => format!(", {name}: n{}", numbers.next().unwrap_or(0)),
+        Slot::Flag => format!(", {name}: n{} === 1", numbers.next().unwrap_or(0)),
+    };
+    let fields: String = fields.iter().map(field).collect();
+    format!("    case {kind}: return {{ op: \"{}\"{fields} }};\n", name.to_lower_camel_case())
 }

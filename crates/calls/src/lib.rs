@@ -16,6 +16,7 @@ mod common;
 mod constants;
 #[cfg(feature = "hooks")]
 mod hooks;
+pub mod ops;
 #[cfg(feature = "primitives")]
 mod primitives;
 mod signature;

@@ -4,15 +4,24 @@ use std::sync::Mutex;
 use std::task::Poll;
 
 use codex_pair_calls::Value;
-use codex_pair_core::format::json::to_json;
+use codex_pair_calls::ops::{Packed, pack};
 use codex_pair_core::sys::{Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat, locked};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 // The build wraps the generated glue in a function, whose argument is this `host`.
 #[wasm_bindgen(js_namespace = host)]
 extern "C" {
-    /// Queues an op, as JSON. Only a write has `bytes`. Without them, this is the envelope that ends the call.
-    fn request(json: &str, bytes: Option<&[u8]>);
+    /// Queues a packed op. With a `kind` that no op has, `t0` is the envelope that ends the call.
+    fn request(
+        kind: u8,
+        t0: Option<&str>,
+        t1: Option<&str>,
+        bytes: Option<&[u8]>,
+        n0: f64,
+        n1: f64,
+        n2: f64,
+        n3: f64,
+    );
     // V8 compiles a wrapper for each signature when the module loads, so these three share one.
     fn close(file: f64) -> f64;
     fn now(_: f64) -> f64;
@@ -21,7 +30,7 @@ extern "C" {
 
 /// Delivers the envelope of the call that is running. Returning it would take one more wrapper.
 pub fn finish(envelope: &str) {
-    request(envelope, None);
+    request(u8::MAX, Some(envelope), None, None, 0.0, 0.0, 0.0, 0.0);
 }
 
 /// The host of one call.
@@ -58,7 +67,8 @@ impl Host for WasmHost {
 }
 
 fn send(op: &Op<'_>) {
-    request(to_json(op).text(), Some(if let Op::Write { bytes, .. } = op { bytes } else { &[] }));
+    let Packed { kind, texts: [t0, t1], bytes, numbers: [n0, n1, n2, n3], .. } = pack(*op);
+    request(kind, t0, t1, bytes, n0, n1, n2, n3);
 }
 
 /// The answers, one after the other. Each is an error's code, or `null` and then the reply's values.

@@ -1,5 +1,6 @@
 // Drives a WASM module's calls. The other side is `crates/wasm`.
 
+import { unpackOp } from "../../generated/calls.js";
 import { fs } from "../builtins.js";
 import { checkVersion, panicked } from "../envelope.js";
 import { quietly } from "../report.js";
@@ -44,11 +45,11 @@ export function bind(module, glue, path) {
   let nextId = 0;
 
   const wasm = glue({
-    /** @type {(json: string, bytes?: Uint8Array) => void} */
-    request(json, bytes) {
-      // `bytes` is a view of the module's memory, which may move before the op runs.
-      if (bytes) asked.ops.push(stepsOf(JSON.parse(json), bytes.slice()));
-      else asked.envelope = json;
+    /** @type {(kind: number, text: string, ...rest: unknown[]) => void} */
+    request(kind, text, ...rest) {
+      const op = unpackOp(kind, text, ...rest);
+      if (op) asked.ops.push(stepsOf(op));
+      else asked.envelope = text;
     },
     close: (/** @type {number} */ descriptor) => asked.closes.push(descriptor),
     now: () => Date.now(),

@@ -53,10 +53,9 @@ const listing = (entries) =>
 /**
  * The calls that answer `op`.
  * @param {Op} op
- * @param {Uint8Array} bytes What a write writes.
  * @returns {Steps}
  */
-export function* stepsOf(op, bytes) {
+export function* stepsOf(op) {
   switch (op.op) {
     case "open":
       return yield* open(op);
@@ -65,7 +64,7 @@ export function* stepsOf(op, bytes) {
       return [buffer.subarray(0, yield ["read", op.file, buffer, 0, op.len, op.offset])];
     }
     case "write":
-      return [yield ["write", op.file, bytes, 0, bytes.length, null]];
+      return [yield ["write", op.file, op.bytes, 0, op.bytes.length, null]];
     case "copy": {
       const buffer = Buffer.allocUnsafe(Math.min(op.len, COPY_CHUNK_BYTES));
       const count = yield ["read", op.file, buffer, 0, buffer.length, op.offset];

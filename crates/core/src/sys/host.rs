@@ -5,7 +5,6 @@
 
 use std::task::Poll;
 
-use serde::Serialize;
 use ts_rs::TS;
 
 use super::error::Code;
@@ -41,8 +40,8 @@ pub trait Host: Send + Sync {
 }
 
 /// How to open a file. No open blocks on a pipe, and none is inherited by a child process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, TS)]
+#[ts(rename_all = "camelCase")]
 pub enum Access {
     /// For reading, through a symbolic link if it is one.
     Read,
@@ -54,9 +53,21 @@ pub enum Access {
     Overwrite,
 }
 
+impl Access {
+    /// Its name in JavaScript.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Create => "create",
+            Self::Append => "append",
+            Self::Overwrite => "overwrite",
+        }
+    }
+}
+
 /// One request to the host. Each variant names its [`Reply`], or else answers `Done`.
-#[derive(Clone, Copy, Debug, Serialize, TS)]
-#[serde(tag = "op", rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, TS)]
+#[ts(tag = "op", rename_all = "camelCase")]
 #[allow(missing_docs, reason = "the fields are the arguments of the system call of the same name")]
 pub enum Op<'a> {
     /// `Opened`. `mode` is for a new file, less the umask.
@@ -66,7 +77,7 @@ pub enum Op<'a> {
     /// `Count`, which may be short.
     Write {
         file: Handle,
-        #[serde(skip)]
+        #[ts(type = "Uint8Array")]
         bytes: &'a [u8],
     },
     /// `Count`, which may be short: writes a range of `file` to `to`, without a trip through the core.

@@ -2,22 +2,19 @@
 // `codex-pair-state/lock`: a lock on a path, between threads and processes.
 
 import {
-  checkFlag,
   checkFunction,
   checkOptions,
   checkPath,
   checkSyncResult,
   unlessIndex,
 } from "./internal/arguments.js";
-import { markLocksAtExit } from "./internal/exit.js";
-import { callInTurn, callInTurnSync, lockRequest } from "./internal/locking.js";
-import { asyncCalls, calls } from "./internal/primitives.js";
-import { messageOf, warn } from "./internal/report.js";
-import { abortError } from "./internal/wait.js";
+import { Hold } from "./internal/hold.js";
+import { calls } from "./internal/primitives.js";
 
 /**
  * @typedef {object} LockOptions
  * @property {number} [timeoutMs] How long to wait, 2000 by default. 0 tries once.
+ * @property {number} [staleMs] Take the lock from a holder that cannot be asked and has not renewed its claim for this long.
  * @property {AbortSignal} [signal] Ends the wait.
  * @property {boolean} [shared] Readers hold the lock together, and writers alone.
  * @property {boolean} [kernel] Take the operating system's lock on `<path>.lock`, as `flock(1)` does.
@@ -30,89 +27,21 @@ import { abortError } from "./internal/wait.js";
  * @typedef {{ locked: boolean, release(): void } & Disposable} Lock
  */
 
-/** One request for a lock, from its arguments to its release. */
-class Hold {
-  /** @type {{ value: number, leave: () => void } | undefined} */
-  #held;
+/**
+ * @typedef {object} LockHolder
+ * @property {number} pid As the holder knows it, which may be in another sandbox or on another host.
+ * @property {boolean} shared
+ * @property {number} ageMs How long ago it asked for the lock.
+ * @property {"alive" | "unknown"} holder
+ */
 
-  /**
-   * @param {string | URL} path
-   * @param {LockOptions} [options]
-   */
-  constructor(path, options) {
-    const { failOpen, onWarning = warn, ...rest } = checkOptions(options);
-    checkFunction("onWarning", onWarning);
-    this.request = lockRequest(checkPath("path", path), rest);
-    this.failOpen = checkFlag("failOpen", failOpen);
-    this.onWarning = onWarning;
-  }
+/** @type {(path: string | URL, options?: LockOptions) => Hold} */
+const request = (path, options) => new Hold(path, checkOptions(options), "indefinite");
 
-  get locked() {
-    return this.#held !== undefined;
-  }
-
-  async acquire() {
-    try {
-      this.#keep(await callInTurn(this.request, (calls, lock) => calls.acquireLock(this.request.path, lock)));
-    } catch (error) {
-      this.#goOnUnlocked(error);
-    }
-    if (this.request.signal?.aborted) {
-      await this.release();
-      throw abortError(this.request.signal);
-    }
-    return this;
-  }
-
-  acquireSync() {
-    try {
-      this.#keep(callInTurnSync(this.request, (lock) => calls.acquireLock(this.request.path, lock)));
-    } catch (error) {
-      this.#goOnUnlocked(error);
-    }
-    return this;
-  }
-
-  /** @param {{ value: number, leave: () => void }} held */
-  #keep(held) {
-    this.#held = held;
-    markLocksAtExit();
-  }
-
-  /** @param {any} error */
-  #goOnUnlocked(error) {
-    if (!this.failOpen || error.code === "ABORT_ERR") throw error;
-    error.message = `going on without the lock: ${messageOf(error)}`;
-    this.onWarning(error);
-  }
-
-  #take() {
-    const held = this.#held;
-    this.#held = undefined;
-    return held;
-  }
-
-  async release() {
-    const held = this.#take();
-    if (held) await asyncCalls.releaseLock(held.value).finally(held.leave).catch(this.onWarning);
-  }
-
-  releaseSync() {
-    const held = this.#take();
-    try {
-      if (held) calls.releaseLock(held.value);
-    } catch (error) {
-      this.onWarning(/** @type {Error} */ (error));
-    } finally {
-      held?.leave();
-    }
-  }
-
-  /** @returns {Lock} */
-  handle() {
-    const release = () => this.releaseSync();
-    return { locked: this.locked, release, [Symbol.dispose]: release };
-  }
+/** @type {(hold: Hold) => Lock} */
+function handle(hold) {
+  const release = () => hold.releaseSync();
+  return { locked: hold.locked, release, [Symbol.dispose]: release };
 }
 
 /**
@@ -124,14 +53,10 @@ class Hold {
  * @returns {Promise<T>}
  */
 export async function withLock(path, fn, options) {
-  const hold = new Hold(path, options);
+  const hold = request(path, options);
   checkFunction("fn", fn);
   await hold.acquire();
-  try {
-    return await fn({ locked: hold.locked });
-  } finally {
-    await hold.release();
-  }
+  return hold.during(() => fn({ locked: hold.locked }));
 }
 
 /**
@@ -143,14 +68,9 @@ export async function withLock(path, fn, options) {
  * @returns {T}
  */
 export function withLockSync(path, fn, options) {
-  const hold = new Hold(path, options);
+  const hold = request(path, options);
   checkFunction("fn", fn);
-  hold.acquireSync();
-  try {
-    return checkSyncResult("fn", fn({ locked: hold.locked }));
-  } finally {
-    hold.releaseSync();
-  }
+  return hold.acquireSync().duringSync(() => checkSyncResult("fn", fn({ locked: hold.locked })));
 }
 
 /**
@@ -160,7 +80,7 @@ export function withLockSync(path, fn, options) {
  * @returns {Promise<Lock>}
  */
 export const acquireLock = async (path, options) =>
-  (await new Hold(path, unlessIndex(options)).acquire()).handle();
+  handle(await request(path, unlessIndex(options)).acquire());
 
 /**
  * The sync twin of `acquireLock`.
@@ -168,4 +88,11 @@ export const acquireLock = async (path, options) =>
  * @param {LockOptions} [options]
  * @returns {Lock}
  */
-export const acquireLockSync = (path, options) => new Hold(path, unlessIndex(options)).acquireSync().handle();
+export const acquireLockSync = (path, options) => handle(request(path, unlessIndex(options)).acquireSync());
+
+/**
+ * Who holds the default lock on `path` now. It takes no lock and changes nothing.
+ * @param {string | URL} path
+ * @returns {LockHolder[]}
+ */
+export const lockHolders = (path) => calls.lockHolders(checkPath("path", path));

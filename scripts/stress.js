@@ -1,6 +1,6 @@
-// `npm run stress [-- state|lock]`: many real processes of both backends, for longer than a test may take.
+// `npm run stress [-- state|update|lock]`: many real processes of both backends, for longer than a test may take.
 
-import { fork } from "node:child_process";
+import { fork, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,6 +14,12 @@ const { values, positionals } = parseArgs({
   options: { processes: { type: "string", default: "32" }, seconds: { type: "string" } },
 });
 const PROCESSES = Number(values.processes);
+
+/** Pids of its own, and for every other worker a `/proc` to match. Killing `unshare` kills what is in it. */
+const SANDBOX = ["--pid", "--fork", "--kill-child"];
+const CAN_SANDBOX = spawnSync("unshare", [...SANDBOX, "--mount-proc", "true"]).status === 0;
+/** @param {number} id */
+const isSandboxed = (id) => CAN_SANDBOX && id % 8 >= 4;
 
 /** @param {number} below */
 const randomInt = (below) => Math.floor(Math.random() * below);
@@ -31,10 +37,15 @@ async function startWorker(job, dir, id) {
     CODEX_PAIR_BACKEND: id % 2 ? "wasm" : "native",
     CODEX_PAIR_MAX_LOG_BYTES: "1",
   };
-  const worker = fork(join(ROOT, "scripts", "lib", "stress-worker.js"), [job, dir, `${id}`], { env });
+  const execArgv = [...SANDBOX, ...(id % 4 < 2 ? ["--mount-proc"] : []), process.execPath];
+  const place = isSandboxed(id) ? { execPath: "unshare", execArgv } : {};
+  const worker = fork(join(ROOT, "scripts", "lib", "stress-worker.js"), [job, dir, `${id}`], {
+    env,
+    ...place,
+  });
   const exited = once(worker, "exit");
   await once(worker, "message");
-  return { worker, exited };
+  return { id, worker, exited };
 }
 
 /**
@@ -52,40 +63,68 @@ const receipts = (dir) =>
   );
 
 /**
- * Counts and logs while workers are killed and frozen at random.
+ * Runs workers, and kills and freezes them at random. It calls `look` after each blow.
+ * @type {(job: string, dir: string, seconds: number, look?: () => void) => Promise<Record<"kills" | "sandboxKills" | "freezes" | "crashed", number>>}
+ */
+async function disturb(job, dir, seconds, look) {
+  const slots = await Promise.all(Array.from({ length: PROCESSES }, (_, id) => startWorker(job, dir, id)));
+  for (const { worker } of slots) worker.send("go");
+  const blows = { kills: 0, sandboxKills: 0, freezes: 0 };
+  for (const end = Date.now() + seconds * 1000; Date.now() < end; look?.()) {
+    await sleep(randomInt(400));
+    const slot = randomInt(PROCESSES);
+    const { id, worker, exited } = slots[slot];
+    if (randomInt(2) && !isSandboxed(id)) {
+      blows.freezes++;
+      worker.kill("SIGSTOP");
+      setTimeout(() => worker.kill("SIGCONT"), randomInt(job === "update" ? 8000 : 3000));
+    } else {
+      blows.sandboxKills += Number(isSandboxed(id));
+      worker.kill("SIGKILL");
+      await exited;
+      slots[slot] = await startWorker(job, dir, PROCESSES + blows.kills++);
+      slots[slot].worker.send("go");
+    }
+  }
+  fs.writeFileSync(join(dir, "stop"), "");
+  const codes = await Promise.all(slots.map(({ exited }) => exited));
+  return { ...blows, crashed: codes.filter(([code]) => code !== 0).length };
+}
+
+/**
+ * Counts with `updateJson`.
+ * @param {string} dir
+ * @param {number} seconds
+ */
+async function update(dir, seconds) {
+  const blows = await disturb("update", dir, seconds);
+  const counts = receipts(dir)
+    .flat()
+    .filter((count) => count !== null);
+  const stored = Number(fs.readFileSync(join(dir, "counter"), "utf8"));
+  const countedTwice = counts.length - new Set(counts).size;
+  const evicted = receipts(dir).flat().length - counts.length;
+  return {
+    figures: { acknowledged: counts.length, stored, countedTwice, evicted, ...blows },
+    holds:
+      stored >= counts.length && stored <= counts.length + blows.kills && countedTwice + blows.crashed === 0,
+  };
+}
+
+/**
+ * Counts and logs in a project's state.
  * @param {string} dir
  * @param {number} seconds
  */
 async function state(dir, seconds) {
   const api = await import(new URL("../dist/state.mjs", import.meta.url).href);
-  const slots = await Promise.all(
-    Array.from({ length: PROCESSES }, (_, id) => startWorker("state", dir, id)),
-  );
-  for (const { worker } of slots) worker.send("go");
-  const seen = { kills: 0, freezes: 0, mostLeftovers: 0, lostLines: 0, logChecks: 0 };
+  const seen = { mostLeftovers: 0, lostLines: 0, logChecks: 0 };
   const locks = join(api.stateRoot(dir), "locks");
-  for (const end = Date.now() + seconds * 1000; Date.now() < end; ) {
-    await sleep(randomInt(400));
-    const slot = randomInt(PROCESSES);
-    const { worker, exited } = slots[slot];
-    if (randomInt(2)) {
-      seen.freezes++;
-      worker.kill("SIGSTOP");
-      setTimeout(() => worker.kill("SIGCONT"), randomInt(3000));
-    } else {
-      worker.kill("SIGKILL");
-      await exited;
-      slots[slot] = await startWorker("state", dir, PROCESSES + seen.kills++);
-      slots[slot].worker.send("go");
-    }
+  const blows = await disturb("state", dir, seconds, () => {
     if (fs.existsSync(locks)) seen.mostLeftovers = Math.max(seen.mostLeftovers, fs.readdirSync(locks).length);
     seen.lostLines += gapsIn(api.readLog(dir).entries);
     seen.logChecks++;
-  }
-  fs.writeFileSync(join(dir, "stop"), "");
-  const crashed = (await Promise.all(slots.map(({ exited }) => exited))).filter(
-    ([code]) => code !== 0,
-  ).length;
+  });
 
   const rounds = receipts(dir).flat();
   const entries = api.readLog(dir).entries;
@@ -97,15 +136,17 @@ async function state(dir, seconds) {
     api.readFailureCount(dir),
     api.loadRepetitionsForFile(dir, "a.ts").get("h").count,
   ];
-  await api.appendLog(dir, {});
+  // What was killed in a sandbox cannot be asked, so only the next writer of the same thing clears its claim.
+  await Promise.all([api.appendLog(dir, {}), api.updateRepetitions(dir, "a.ts", [])]);
+  api.recordReviewFailure(dir, "last");
   const leftovers = fs.readdirSync(locks).length;
   const countedTwice = rounds.length - new Set(rounds.map(({ count }) => count)).size;
   // A killed worker may have made an update that it never wrote down.
   const fits = (/** @type {number} */ stored) =>
-    stored >= rounds.length && stored <= rounds.length + seen.kills;
+    stored >= rounds.length && stored <= rounds.length + blows.kills;
   return {
-    figures: { acknowledged: rounds.length, failures, repeats, countedTwice, ...seen, leftovers, crashed },
-    holds: fits(failures) && fits(repeats) && countedTwice + seen.lostLines + leftovers + crashed === 0,
+    figures: { acknowledged: rounds.length, failures, repeats, countedTwice, ...seen, leftovers, ...blows },
+    holds: fits(failures) && fits(repeats) && countedTwice + seen.lostLines + leftovers + blows.crashed === 0,
   };
 }
 
@@ -152,10 +193,16 @@ async function lock(dir, seconds) {
   };
 }
 
-const JOBS = { state: { run: state, seconds: 60 }, lock: { run: lock, seconds: 30 } };
+const JOBS = {
+  state: { run: state, seconds: 60 },
+  update: { run: update, seconds: 60 },
+  lock: { run: lock, seconds: 30 },
+};
 if (positionals.some((name) => !(name in JOBS)))
-  fail("Usage: npm run stress -- [state] [lock] [--processes N] [--seconds N]");
+  fail("Usage: npm run stress -- [state] [update] [lock] [--processes N] [--seconds N]");
 await import("./build.js");
+if (!CAN_SANDBOX)
+  console.error("No process runs in a sandbox: that needs unshare, and the right to make namespaces.");
 for (const [name, { run, seconds }] of Object.entries(JOBS)) {
   if (positionals.length > 0 && !positionals.includes(name)) continue;
   const dir = fs.mkdtempSync(join(tmpdir(), "codex-pair-stress-"));

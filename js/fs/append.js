@@ -17,6 +17,7 @@ import { failedWrite } from "./fail-open.js";
  * @property {number} [maxBytes] Past this size the file is first cut down to its newest half.
  * @property {number} [mode] The permission bits of a new file, less the umask.
  * @property {number} [timeoutMs] How long to wait for the lock, 2000 by default.
+ * @property {number} [staleMs] As in `withLock`, for a holder that is not one of these functions.
  * @property {AbortSignal} [signal] Ends that wait.
  * @property {boolean} [kernel] Use the operating system's lock, as the Python hooks do.
  * @property {boolean} [failOpen] Append unlocked where the lock cannot be had, and return `false` instead of throwing.
@@ -28,9 +29,9 @@ import { failedWrite } from "./fail-open.js";
  * @param {AppendOptions} [options]
  */
 function checked(path, line, options) {
-  const { maxBytes, mode, timeoutMs, signal, kernel, failOpen } = checkOptions(options);
+  const { maxBytes, mode, timeoutMs, staleMs, signal, kernel, failOpen } = checkOptions(options);
   return {
-    request: lockRequest(checkFilePath(path), { timeoutMs, signal, kernel }),
+    request: lockRequest(checkFilePath(path), { timeoutMs, staleMs, signal, kernel }, "lease"),
     text: checkString("line", line),
     how: {
       maxBytes: checkNumber("maxBytes", maxBytes),
@@ -89,7 +90,7 @@ export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
     const path = calls.diagnosticPath(checkPath("dir", dir), String(sessionId || ""));
     const json = JSON.stringify(diagnostic, lenient()) ?? "null";
     (
-      await callInTurn(lockRequest(path, {}), (calls, lock) =>
+      await callInTurn(lockRequest(path, {}, "lease"), (calls, lock) =>
         calls.recordDiagnostic(path, json, maxBytes, lock),
       )
     ).leave();

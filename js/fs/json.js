@@ -6,8 +6,8 @@ import {
   checkSyncResult,
   wrongArgument,
 } from "../internal/arguments.js";
+import { Hold } from "../internal/hold.js";
 import { asyncCalls, calls } from "../internal/primitives.js";
-import { withLock, withLockSync } from "../lock.js";
 
 /**
  * @template T
@@ -16,6 +16,7 @@ import { withLock, withLockSync } from "../lock.js";
  * @property {number} [mode] The exact permission bits. By default an existing file keeps its own.
  * @property {"throw" | "reset"} [onCorrupt] With "reset", a file that does not parse is set aside and `initial` is used.
  * @property {number} [timeoutMs] How long to wait for the lock, 2000 by default.
+ * @property {number} [staleMs] As in `withLock`, for a holder that is not one of these functions.
  * @property {AbortSignal} [signal] Ends that wait.
  * @property {boolean} [kernel] Use the operating system's lock, as the Python hooks do.
  */
@@ -28,15 +29,15 @@ import { withLock, withLockSync } from "../lock.js";
 function plan(path, update, options) {
   const target = checkFilePath(path);
   checkFunction("update", update);
-  const { initial, mode, onCorrupt = "throw", timeoutMs, signal, kernel } = checkOptions(options);
+  const { initial, mode, onCorrupt = "throw", timeoutMs, staleMs, signal, kernel } = checkOptions(options);
   if (onCorrupt !== "throw" && onCorrupt !== "reset")
     throw wrongArgument("onCorrupt", '"throw" or "reset"', onCorrupt);
   const initialJson = JSON.stringify(initial);
   return {
     target,
-    bits: checkMode(mode),
+    how: { mode: checkMode(mode), fsync: true, verify: false },
     onCorrupt,
-    lock: { timeoutMs, signal, kernel },
+    hold: new Hold(target, { timeoutMs, staleMs, signal, kernel }, "lease"),
 
     /** @param {import("../generated/calls.js").Content} content */
     begin(content) {
@@ -65,14 +66,14 @@ function plan(path, update, options) {
  * @returns {Promise<T>}
  */
 export async function updateJson(path, update, options) {
-  const { target, bits, onCorrupt, lock, begin } = plan(path, update, options);
+  const { target, how, onCorrupt, hold, begin } = plan(path, update, options);
   const step = async () => {
     const { value, finish } = begin(await asyncCalls.readDocument(target, onCorrupt));
     const { result, text } = finish(await update(value));
-    if (text) await asyncCalls.writeDocument(target, text, bits, onCorrupt);
+    if (text) await asyncCalls.writeDocument(target, text, onCorrupt, { ...how, fence: hold.fence });
     return result;
   };
-  return withLock(target, step, lock);
+  return (await hold.acquire()).during(step);
 }
 
 /**
@@ -84,12 +85,12 @@ export async function updateJson(path, update, options) {
  * @returns {T}
  */
 export function updateJsonSync(path, update, options) {
-  const { target, bits, onCorrupt, lock, begin } = plan(path, update, options);
+  const { target, how, onCorrupt, hold, begin } = plan(path, update, options);
   const step = () => {
     const { value, finish } = begin(calls.readDocument(target, onCorrupt));
     const { result, text } = finish(checkSyncResult("update", update(value)));
-    if (text) calls.writeDocument(target, text, bits, onCorrupt);
+    if (text) calls.writeDocument(target, text, onCorrupt, { ...how, fence: hold.fence });
     return result;
   };
-  return withLockSync(target, step, lock);
+  return hold.acquireSync().duringSync(step);
 }

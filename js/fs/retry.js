@@ -10,7 +10,7 @@ import {
 } from "../internal/arguments.js";
 import { codeOf, staleErrno } from "../internal/errno.js";
 import { calls } from "../internal/primitives.js";
-import { abortError, sleep, sleepSync } from "../internal/wait.js";
+import { abortError, monotonic, sleep, sleepSync } from "../internal/wait.js";
 
 /** The errors that a busy kernel or a flaky mount gives once, and not on the next try. */
 export const TRANSIENT_FS_CODES = new Set(TRANSIENT_CODES);
@@ -38,7 +38,7 @@ function schedule(op, options) {
   };
   // A budget that the caller computed may have run out already.
   const budget = typeof deadlineMs === "number" && deadlineMs < 0 ? 0 : checkNumber("deadlineMs", deadlineMs);
-  const deadline = Date.now() + (budget ?? Infinity);
+  const deadline = monotonic() + (budget ?? Infinity);
   if (checkSignal(signal)?.aborted) throw signal?.reason ?? abortError(signal);
   let failed = 0;
   return {
@@ -46,11 +46,11 @@ function schedule(op, options) {
     /** @param {any} error Thrown again if there is to be no retry. */
     delayAfter(error) {
       const syscall = typeof error?.syscall === "string" ? error.syscall : "";
-      const ms = calls.retryDelay(backoff, failed++, deadline - Date.now());
+      const ms = calls.retryDelay(backoff, failed++, deadline - monotonic());
       if (ms === null || !calls.isTransient(codeOf(error), syscall)) throw error;
       return ms;
     },
-    isOver: () => signal?.aborted || Date.now() >= deadline,
+    isOver: () => signal?.aborted || monotonic() >= deadline,
   };
 }
 

@@ -21,7 +21,12 @@ function checked(path, data, options) {
   return {
     target: checkFilePath(path),
     content: checkData("data", data),
-    how: { mode: checkMode(mode), fsync: checkFlag("fsync", fsync), verify: checkFlag("verify", verify) },
+    how: {
+      mode: checkMode(mode),
+      fsync: checkFlag("fsync", fsync),
+      verify: checkFlag("verify", verify),
+      fence: null,
+    },
     failOpen: checkFlag("failOpen", failOpen),
   };
 }

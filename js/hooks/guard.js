@@ -6,7 +6,7 @@ import {
   unlessIndex,
 } from "../internal/arguments.js";
 import { builtin, nodePath } from "../internal/builtins.js";
-import { withLockSync } from "../lock.js";
+import { Hold } from "../internal/hold.js";
 import { calls, checkObject } from "./core.js";
 
 /** @typedef {Record<string, any>} GuardState */
@@ -21,10 +21,11 @@ function tempDir() {
  * @param {string} file
  * @param {string} name
  * @param {GuardState} state
+ * @param {string | null} [fence]
  * @returns {boolean}
  */
-const write = (file, name, state) =>
-  calls.writeGuardState(file, JSON.stringify(checkObject(name, state)), process.geteuid?.());
+const write = (file, name, state, fence) =>
+  calls.writeGuardState(file, JSON.stringify(checkObject(name, state)), process.geteuid?.(), fence);
 
 /**
  * The CRC-32 of `text` in UTF-8, in decimal. It is zlib's, not that of `cksum(1)`.
@@ -81,15 +82,16 @@ export const writeGuardState = (path, data) => write(checkPath("path", path), "d
 export function updateGuardState(path, update) {
   const file = checkPath("path", path);
   checkFunction("update", update);
+  const hold = new Hold(file, { failOpen: true }, "lease");
   const step = () => {
     const state = readGuardState(file);
     const result = checkSyncResult("update", update(state)) ?? state;
-    write(file, "the result of update", result);
+    write(file, "the result of update", result, hold.fence);
     return result;
   };
   // The lock is made in the folder, so a folder that is not safe to write gets none.
   const isSafe = calls.prepareGuardState(file, process.geteuid?.());
-  return isSafe ? withLockSync(file, step, { failOpen: true }) : step();
+  return isSafe ? hold.acquireSync().duringSync(step) : step();
 }
 
 /**

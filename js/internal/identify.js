@@ -8,5 +8,5 @@ import { open } from "./envelope.js";
  */
 export function identify(binding) {
   const calls = commonCalls((name, args) => open(binding.call(name, args)));
-  calls.identify(builtin("node:os").hostname(), process.platform === "linux");
+  calls.identify(builtin("node:os").hostname(), process.platform);
 }

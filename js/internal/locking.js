@@ -4,17 +4,20 @@ import { LOCK_TIMEOUT_MS } from "../generated/constants.js";
 import { checkFlag, checkNumber, checkSignal } from "./arguments.js";
 import { abortable, asyncCalls } from "./primitives.js";
 import { enqueue } from "./turns.js";
-import { abortError, sleep } from "./wait.js";
+import { abortError, monotonic, sleep } from "./wait.js";
 
 /** @typedef {Parameters<typeof asyncCalls.acquireLock>[1]} Lock */
 /** @typedef {ReturnType<typeof lockRequest>} Request */
 
 /**
  * @param {string} path
- * @param {{ timeoutMs?: number, signal?: AbortSignal, shared?: boolean, kernel?: boolean }} options
+ * @param {{ timeoutMs?: number, staleMs?: number, signal?: AbortSignal, shared?: boolean, kernel?: boolean }} options
+ * @param {Lock["tenure"]} tenure
  */
-export const lockRequest = (path, { timeoutMs, signal, shared, kernel }) => ({
+export const lockRequest = (path, { timeoutMs, staleMs, signal, shared, kernel }, tenure) => ({
   path,
+  tenure,
+  staleMs: checkNumber("staleMs", staleMs),
   timeoutMs: checkNumber("timeoutMs", timeoutMs) ?? LOCK_TIMEOUT_MS,
   signal: checkSignal(signal),
   mode: /** @type {Lock["mode"]} */ (checkFlag("shared", shared) ? "shared" : "exclusive"),
@@ -40,10 +43,10 @@ export async function callInTurn(request, call) {
     let waitedMs = 0;
     if (ready) {
       // A call whose time runs out here still goes to the core, which names the holder.
-      const began = performance.now();
+      const began = monotonic();
       if (timeoutMs > 0) await sleep(timeoutMs, signal, ready);
       if (signal?.aborted) throw abortError(signal);
-      waitedMs = Math.ceil(performance.now() - began);
+      waitedMs = Math.ceil(monotonic() - began);
     }
     const lock = { ...request, waitedMs, blocking: false, behindOwnThread: isBehind() };
     return { value: await call(signal ? abortable(signal) : asyncCalls, lock), leave };

@@ -3,6 +3,9 @@
 /** The longest delay that a timer takes. A larger one would fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** Milliseconds on a clock that nobody can set. `performance` would have to be loaded first. */
+export const monotonic = () => process.uptime() * 1000;
+
 /**
  * Resolves after `ms`, or earlier when `signal` aborts or `event` happens. It leaves no timer behind.
  * @param {number} ms

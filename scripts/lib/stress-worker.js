@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 
 const [job, dir, id] = process.argv.slice(2);
-const api = await import(new URL(`../../dist/${job}.mjs`, import.meta.url).href);
+const api = await import(new URL(`../../dist/${job === "update" ? "fs" : job}.mjs`, import.meta.url).href);
 
 /** @param {number} n */
 async function countAndLog(n) {
@@ -25,10 +25,17 @@ function takeTurn() {
   });
 }
 
+/** An update that lost its lease has written nothing, and counts as none. */
+const count = () =>
+  api
+    .updateJson(join(dir, "counter"), (/** @type {number} */ n) => n + 1, { initial: 0, timeoutMs: 120_000 })
+    .catch((/** @type {any} */ error) => (error.code === "ECOMPROMISED" ? null : Promise.reject(error)));
+
+const work = { state: countAndLog, update: count }[job] ?? takeTurn;
 const receipts = fs.openSync(join(dir, "receipts", id), "a");
 process.send?.("ready");
 await once(process, "message");
 process.disconnect();
 for (let n = 0, parent = process.ppid; !fs.existsSync(join(dir, "stop")) && process.ppid === parent; n++) {
-  fs.writeSync(receipts, `${JSON.stringify(await (job === "state" ? countAndLog(n) : takeTurn()))}\n`);
+  fs.writeSync(receipts, `${JSON.stringify(await work(n))}\n`);
 }

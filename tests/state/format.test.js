@@ -62,7 +62,7 @@ test("an inflight lock is a pid and a line of JSON", () => {
   const { lockPath } = state.tryAcquireInflightLock(dir, "a.ts", 1000);
   assert.equal(lockPath, join(dir, ".codex-pair", "state", "inflight", sha256("a.ts").slice(0, 16)));
   const shape =
-    /^(\d+)\n\{"domain":"[0-9a-f-]{26}","start":\d+,"thread":\d+,"file":"a\.ts","ttlMs":1000\}\n$/;
+    /^(\d+)\n\{"domain":"[0-9a-f-]{26}","start":\d+,"thread":\d+,"file":"a\.ts","ttlMs":1000(,"witness":"\w+")?\}\n$/;
   assert.equal(read(lockPath).match(shape)?.[1], `${process.pid}`);
 });
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
@@ -84,15 +85,17 @@ test("a bare pid, or a holder on another host, is freed only by the TTL", () => 
   }
 });
 
-test("a reused pid and an earlier boot are dead", linuxOnly, () => {
-  for (const [from, to] of [
-    [/"start":\d+/, '"start":1'],
-    [/-[0-9a-f]{8}-/, "-0000000f-"],
+test("a reused pid is dead, and so is another boot's lock that is older than this boot", linuxOnly, () => {
+  const otherBoot = [/-[0-9a-f]{8}-/, "-0000000f-"];
+  for (const [[from, to], ageMs, expected] of [
+    [[/"start":\d+/, '"start":1'], 0, RECOVERED],
+    [otherBoot, uptime() * 1000 + 600_000, RECOVERED],
+    [otherBoot, 0, HELD],
   ]) {
     const dir = tempDir();
     const { lockPath } = state.tryAcquireInflightLock(dir, "a.ts", TTL);
-    write(lockPath, read(lockPath).replace(from, to));
-    assert.deepEqual(acquire(dir), RECOVERED);
+    age(write(lockPath, read(lockPath).replace(from, to)), ageMs);
+    assert.deepEqual(acquire(dir, Number.MAX_SAFE_INTEGER), expected);
   }
 });
 

@@ -7,6 +7,7 @@ use std::iter::Peekable;
 use std::slice::Iter;
 
 use codex_pair_core::format::Json;
+use codex_pair_core::lock::Fence;
 use codex_pair_core::state::Project;
 use codex_pair_core::sys::Io;
 
@@ -100,6 +101,7 @@ args! {
         _ => panic!("an argument is neither text nor bytes"),
     };
     &'a str as Shape::value("string") => |args| str::from_utf8(Arg::read(args)).expect("text is UTF-8");
+    Fence<'a> as Shape::value("string") => |args| Fence(Arg::read(args));
     Json<'a> as Shape::value("JsonText") => |args| Json::trusted(Arg::read(args));
     Vec<String> as Shape::Strings => |args| Json::read(args).items().into_iter().filter_map(Json::string).collect();
 }

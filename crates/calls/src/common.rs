@@ -6,7 +6,7 @@ use codex_pair_core::sys::Io;
 use crate::table::calls;
 
 calls! {
-    fn identify(io: &Io, hostname: &str, linux: bool) -> () { owner::identify(io, hostname, linux).await }
+    fn identify(io: &Io, hostname: &str, platform: &str) -> () { owner::identify(io, hostname, platform).await }
     #[cfg(feature = "conformance")]
     fn conformance(io: &Io, folder: &str) -> codex_pair_core::conformance::Conformance {
         codex_pair_core::conformance::run(io, folder).await

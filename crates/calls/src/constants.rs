@@ -36,6 +36,7 @@ constants! {
     REPETITIONS_TTL_MS = repetitions::TTL_MS;
     REPETITION_BLOCKING_THRESHOLD = repetitions::BLOCKING_THRESHOLD;
     LOCK_TIMEOUT_MS = lock::DEFAULT_TIMEOUT_MS;
+    LOCK_RENEW_MS = lock::RENEW_MS;
     TRANSIENT_CODES = retry::TRANSIENT;
     AUTOCOMPACT_KEY = codex_pair_hooks::autocompact::KEY;
     FAILED_VERDICTS = codex_pair_inspect::log::FAILED_VERDICTS;

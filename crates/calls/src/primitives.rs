@@ -5,11 +5,20 @@ use codex_pair_core::fs::{AppendOptions, SweepOptions, Swept, WriteOptions, diag
 use codex_pair_core::sys::retry::Backoff;
 use codex_pair_core::sys::{Code, Io, retry};
 use codex_pair_core::{fs, lock};
+use serde::Serialize;
+use ts_rs::TS;
 
 use crate::args::{args, choices, options};
 use crate::signature::Shape;
 use crate::table::calls;
 use crate::thread::Thread;
+
+/// A lock that the thread keeps.
+#[derive(Serialize, TS)]
+struct Held {
+    id: u64,
+    claim: Option<String>,
+}
 
 args! {
     lock::Inodes as Shape::Context => |args| args.thread.inodes();
@@ -18,13 +27,14 @@ args! {
 choices! {
     lock::Mode { "exclusive" => Exclusive, "shared" => Shared }
     lock::Mechanism { "claims" => Claims, "kernel" => Kernel }
+    lock::Tenure { "indefinite" => Indefinite, "lease" => Lease }
     OnCorrupt { "throw" => Throw, "reset" => Reset }
 }
 
 options! {
-    lock::Options { mode, mechanism, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
+    lock::Options { mode, mechanism, tenure, stale_ms, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
     Backoff { retries = Self::default().retries, base_ms = Self::default().base_ms, max_ms = Self::default().max_ms }
-    WriteOptions { mode, fsync = Self::default().fsync, verify = false }
+    WriteOptions<'a> { mode, fsync = Self::default().fsync, verify = false, fence }
     AppendOptions { max_bytes, mode, fail_open = false }
     SweepOptions {
         max_age_ms, max_files, suffixes, probability = 1.0,
@@ -41,9 +51,12 @@ calls! {
     }
     fn is_transient_fs_stderr(text: &str, stale_errno: u32) -> bool { fs::shows_transient_error(text, stale_errno) }
 
-    fn acquire_lock(io: &Io, thread: &Thread, path: &str, lock: lock::Options) -> u64 {
-        thread.keep(None, lock::acquire(io, path, &lock).await?)
+    fn acquire_lock(io: &Io, thread: &Thread, path: &str, lock: lock::Options) -> Held {
+        let guard = lock::acquire(io, path, &lock).await?;
+        Held { claim: guard.claim().map(str::to_owned), id: thread.keep(None, guard) }
     }
+    fn renew_lock(io: &Io, claim: &str) -> () { lock::renew(io, claim).await? }
+    fn lock_holders(io: &Io, path: &str) -> Vec<lock::HolderInfo> { lock::holders(io, path).await? }
     fn release_lock(io: &Io, thread: &Thread, id: u64) -> () {
         for (_, guard) in thread.take(Some(id)) {
             guard.release(io).await?;
@@ -70,8 +83,8 @@ calls! {
     fn read_document(io: &Io, path: &str, on_corrupt: OnCorrupt) -> document::Content {
         document::read(io, path, on_corrupt).await?
     }
-    fn write_document(io: &Io, path: &str, value: &str, mode: Option<u32>, on_corrupt: OnCorrupt) -> () {
-        document::write(io, path, value, mode, on_corrupt).await?
+    fn write_document(io: &Io, path: &str, value: &str, on_corrupt: OnCorrupt, options: WriteOptions) -> () {
+        document::write(io, path, value, on_corrupt, options).await?
     }
     fn sweep_dir(io: &Io, thread: &Thread, folder: &str, options: SweepOptions) -> Swept {
         fs::sweep(io, folder, options, &thread.cursors).await?

@@ -8,10 +8,11 @@ use codex_pair_core::state::repetitions::{Repetition, Subject};
 use codex_pair_core::state::{
     Project, acks, cache, failures, inflight, layout, log, pause, plugin, reason, repetitions, status,
 };
-use codex_pair_core::sys::Io;
+use codex_pair_core::sys::{Io, locked};
 
 use crate::args::options;
 use crate::table::calls;
+use crate::thread::Thread;
 
 options! {
     Cause<'a> { kind, reason, reset_hint, plugin_version }
@@ -56,10 +57,15 @@ calls! {
     }
     fn remove_ack(project: Project, key: &str, hash: Json) -> bool { acks::remove(&project, key, hash).await? }
 
-    fn try_acquire_inflight_lock(project: Project, file: &[u8], shown: Json, ttl_ms: f64) -> Attempt {
-        inflight::try_acquire(&project, file, shown, ttl_ms).await
+    fn try_acquire_inflight_lock(thread: &Thread, project: Project, file: &[u8], shown: Json, ttl_ms: f64) -> Attempt {
+        let (attempt, witness) = inflight::try_acquire(&project, file, shown, ttl_ms).await;
+        locked(&thread.inflight).extend(witness);
+        attempt
     }
-    fn release_inflight_lock(io: &Io, lock_path: &str) -> () { inflight::release(io, lock_path).await }
+    fn release_inflight_lock(io: &Io, thread: &Thread, lock_path: &str) -> () {
+        inflight::release(io, lock_path).await;
+        locked(&thread.inflight).retain(|(path, _)| path != lock_path);
+    }
     fn list_inflight(project: Project) -> Vec<Lock> { inflight::list(&project).await }
     fn sweep_inflight(project: Project) -> u32 { inflight::sweep(&project).await }
 

@@ -24,6 +24,7 @@ pub async fn run(io: &Io, folder: &str) -> Conformance {
     suite.names().await;
     suite.folders().await;
     suite.surroundings().await;
+    suite.witnesses().await;
     if !io.is_windows() {
         suite.links_and_modes().await;
     }
@@ -174,9 +175,9 @@ impl Suite<'_> {
         let io = self.io;
         self.must(Op::Probe { pid: io.caller.pid }).await;
         self.refuses(Op::Probe { pid: 0x7fff_fff0 }, Code::NoProcess).await;
-        let before = io.now();
+        let (before, began) = (io.now(), io.host.monotonic());
         self.must(Op::Sleep { ms: 20 }).await;
-        self.check("a sleep takes its time", io.now() >= before + 15);
+        self.check("a sleep takes its time", io.now() >= before + 15 && io.host.monotonic() >= began + 15);
         self.check("random numbers differ", (0..4).any(|_| io.random() != io.random()));
 
         let [first, second] = [self.open("a", Access::Append).await, self.open("a", Access::Append).await];
@@ -191,6 +192,31 @@ impl Suite<'_> {
             io.host.close(first);
         }
         io.host.close(second);
+    }
+
+    async fn witnesses(&mut self) {
+        let (first, second) = (self.at("held"), self.at("moved"));
+        let file = self.open("held", Access::Hold).await;
+        self.refuses(Op::Open { path: &first, access: Access::Hold, mode: 0o600 }, Code::Exists).await;
+        self.must(Op::Write { file, bytes: b"here" }).await;
+        self.must(Op::Rename { from: &first, to: &second }).await;
+        let before = self.lstat("moved").await.modified_ms;
+        self.must(Op::Sleep { ms: 30 }).await;
+        self.must(Op::Touch { path: &second }).await;
+        self.check("a held file can be renewed", self.lstat("moved").await.modified_ms > before);
+        self.check("a held file can be read", self.content("moved").await == b"here");
+        let while_open = self.io.perform_once(Op::IsHeld { path: &second }).await.map(Reply::count);
+        self.io.host.close(file);
+        let answers =
+            [while_open, self.io.perform_once(Op::IsHeld { path: &second }).await.map(Reply::count)];
+        let may_refuse = !self.io.host.has_kernel_locks() && !self.io.is_windows();
+        let holds = answers == [Ok(1), Ok(0)] || (may_refuse && answers == [Err(Code::Unsupported); 2]);
+        self.check(&format!("a file is held while it is open, not {answers:?}"), holds);
+
+        let file = self.open("held", Access::Hold).await;
+        self.must(Op::Unlink { path: &first }).await;
+        self.io.host.close(file);
+        self.refuses(Op::Touch { path: &first }, Code::NotFound).await;
     }
 
     async fn links_and_modes(&mut self) {

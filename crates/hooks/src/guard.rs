@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use codex_pair_core::format::{Json, JsonBuf, hash, json};
 use codex_pair_core::fs::{self, SweepCursors, SweepOptions, WriteOptions};
+use codex_pair_core::lock::Fence;
 use codex_pair_core::sys::{Code, Error, Io, Kind, MAX_FILE_BYTES, Result, path};
 
 const FOLDER_NAME: &str = "dev-team-verify-guard";
@@ -54,7 +55,14 @@ pub async fn prepare(io: &Io, file: &str, uid: Option<u32>) -> Result<()> {
 }
 
 /// Replaces the state in `file`, and clears stale files beside it.
-pub async fn write(io: &Io, file: &str, state: &str, uid: Option<u32>, cursors: &SweepCursors) -> Result<()> {
+pub async fn write(
+    io: &Io,
+    file: &str,
+    state: &str,
+    uid: Option<u32>,
+    fence: Option<Fence<'_>>,
+    cursors: &SweepCursors,
+) -> Result<()> {
     // What we write, we must be able to read again.
     let line = ascii_line(Json::parse(state).map_err(|error| error.at(file))?);
     if line.len() as u64 > MAX_FILE_BYTES {
@@ -62,7 +70,7 @@ pub async fn write(io: &Io, file: &str, state: &str, uid: Option<u32>, cursors: 
     }
     prepare(io, file, uid).await?;
     io.log_err(sweep(io, path::parent(file).unwrap_or(file), SweepOptions::default(), cursors).await);
-    let options = WriteOptions { mode: Some(0o600), ..WriteOptions::UNFLUSHED };
+    let options = WriteOptions { mode: Some(0o600), fence, ..WriteOptions::UNFLUSHED };
     fs::write_atomic(io, file, line.as_bytes(), options).await
 }
 

@@ -22,8 +22,15 @@ struct Node {
     references: u32,
 }
 
+/// Who has a file open. A lock shows only on its own kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct Opener {
+    pub(crate) task: usize,
+    pub(crate) kernel: u32,
+}
+
 struct Open {
-    pid: u32,
+    by: Opener,
     inode: Inode,
     /// `None` appends.
     position: Option<usize>,
@@ -82,6 +89,11 @@ impl Disk {
             }
         }
         paths
+    }
+
+    /// Removes a file, or a folder with all that it holds.
+    pub fn remove(&mut self, path: &str) {
+        self.unname(path).expect("it is there");
     }
 
     /// How many files are open.
@@ -183,9 +195,9 @@ impl Disk {
             .collect())
     }
 
-    fn open(&mut self, pid: u32, path: &str, access: Access, mode: u32) -> Result<Handle, Code> {
+    fn open(&mut self, by: Opener, path: &str, access: Access, mode: u32) -> Result<Handle, Code> {
         let inode = match (access, self.find(path, access != Access::Append)) {
-            (Access::Create, _) | (Access::Append, Err(Code::NotFound)) => {
+            (Access::Create | Access::Hold, _) | (Access::Append, Err(Code::NotFound)) => {
                 self.create(path, Content::File(Vec::new()), mode)?
             }
             (_, found) => found?,
@@ -198,7 +210,12 @@ impl Disk {
         self.last_handle += 1;
         self.files.insert(
             self.last_handle,
-            Open { pid, inode, position: (access != Access::Append).then_some(0), lock: None },
+            Open {
+                by,
+                inode,
+                position: (access != Access::Append).then_some(0),
+                lock: (access == Access::Hold).then_some(false),
+            },
         );
         Ok(self.last_handle)
     }
@@ -209,9 +226,9 @@ impl Disk {
         }
     }
 
-    pub(crate) fn close_all(&mut self, pid: u32) {
+    pub(crate) fn close_all(&mut self, task: usize) {
         let files: Vec<Handle> =
-            self.files.iter().filter(|(_, open)| open.pid == pid).map(|(&file, _)| file).collect();
+            self.files.iter().filter(|(_, open)| open.by.task == task).map(|(&file, _)| file).collect();
         files.into_iter().for_each(|file| self.close(file));
     }
 
@@ -264,9 +281,9 @@ impl Disk {
         free
     }
 
-    pub(crate) fn perform(&mut self, pid: u32, op: Op<'_>) -> Answer {
+    pub(crate) fn perform(&mut self, by: Opener, op: Op<'_>) -> Answer {
         match op {
-            Op::Open { path, access, mode } => return self.open(pid, path, access, mode).map(Reply::Opened),
+            Op::Open { path, access, mode } => return self.open(by, path, access, mode).map(Reply::Opened),
             Op::Read { file, offset, len } => return self.read(file, offset, len).map(Reply::Bytes),
             Op::Write { file, bytes } => return self.write(file, bytes),
             Op::Copy { file, offset, len, to } => {
@@ -274,6 +291,16 @@ impl Disk {
                 return self.write(to, &bytes);
             }
             Op::TryLock { file, shared } => return Ok(Reply::Count(self.try_lock(file, shared).into())),
+            Op::IsHeld { path } => {
+                let inode = self.find(path, true)?;
+                let holds =
+                    |open: &Open| open.inode == inode && open.lock.is_some() && open.by.kernel == by.kernel;
+                return Ok(Reply::Count(self.files.values().any(holds).into()));
+            }
+            Op::Touch { path } => {
+                let inode = self.find(path, true)?;
+                self.nodes[inode].modified = self.now;
+            }
             Op::FileStat { file } => return Ok(Reply::Stat(self.stat(self.files[&file].inode))),
             Op::Stat { path, follow } => return Ok(Reply::Stat(self.stat(self.find(path, follow)?))),
             Op::List { path } => return self.list(path).map(Reply::Entries),

@@ -5,7 +5,11 @@ use std::task::Poll;
 
 use codex_pair_core::sys::{Access, Answer, Code, Handle, Host, Op, Reply};
 
-use crate::Machine;
+use crate::disk::Opener;
+use crate::{Machine, Place};
+
+/// The handle of whichever file below `/proc` was opened last.
+const PROCFS: Handle = Handle::MAX;
 
 /// What goes wrong with a process's ops, from a chosen one on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,13 +26,15 @@ pub enum Fault {
 
 pub(crate) struct SimHost {
     pub(crate) machine: Machine,
-    pub(crate) pid: u32,
+    pub(crate) task: usize,
+    place: Place,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 pub(crate) struct State {
     suspended: bool,
+    procfs: Vec<u8>,
     pub(crate) wakes_at: u64,
     pub(crate) ops: usize,
     /// The number of the first op that it hits.
@@ -37,29 +43,43 @@ pub(crate) struct State {
 }
 
 impl SimHost {
-    pub(crate) fn new(machine: Machine, pid: u32) -> Self {
-        Self { machine, pid, state: Mutex::default() }
+    pub(crate) fn new(machine: Machine, task: usize, place: Place) -> Self {
+        Self { machine, task, place, state: Mutex::default() }
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn procfs(&self, path: &str) -> Result<Vec<u8>, Code> {
+        let world = self.machine.world();
+        world.tasks.procfs(self.task, path, world.disk.now).map(String::into_bytes)
+    }
+
     fn answer(&self, op: Op<'_>) -> Answer {
         match op {
             Op::Sleep { .. } => Ok(Reply::Done),
             Op::ParseDate { .. } => Ok(Reply::Time(f64::NAN)),
-            Op::Probe { pid } if self.machine.world().alive.get(pid as usize - 1) == Some(&true) => {
-                Ok(Reply::Done)
+            Op::Probe { pid } => {
+                let found = self.machine.world().tasks.find(self.place.kernel, self.place.namespace, pid);
+                found.map(|_| Reply::Done).ok_or(Code::NoProcess)
             }
-            Op::Probe { .. } => Err(Code::NoProcess),
+            Op::Open { path, .. } if path.starts_with("/proc/") => {
+                self.state().procfs = self.procfs(path)?;
+                Ok(Reply::Opened(PROCFS))
+            }
+            Op::Read { file: PROCFS, .. } => Ok(Reply::Bytes(self.state().procfs.clone())),
+            Op::ReadLink { path } if path.starts_with("/proc/") => self.procfs(path).map(Reply::Bytes),
+            Op::TryLock { .. } if self.place.wasm => Err(Code::Unsupported),
             op => {
                 let op = self.state().tamper(op)?;
                 let mut world = self.machine.world();
-                if world.windows && matches!(op, Op::Rename { to, .. } if world.disk.is_open(to)) {
+                if self.place.platform == "win32"
+                    && matches!(op, Op::Rename { to, .. } if world.disk.is_open(to))
+                {
                     return Err(Code::NotPermitted);
                 }
-                world.disk.perform(self.pid, op)
+                world.disk.perform(Opener { task: self.task, kernel: self.place.kernel }, op)
             }
         }
     }
@@ -69,8 +89,10 @@ impl State {
     fn tamper<'a>(&mut self, op: Op<'a>) -> Result<Op<'a>, Code> {
         self.ops += 1;
         let Some((first, fault)) = self.fault.filter(|&(first, _)| self.ops > first) else { return Ok(op) };
-        let needs_room =
-            matches!(op, Op::Open { access: Access::Create, .. } | Op::MakeDir { .. } | Op::Link { .. });
+        let needs_room = matches!(
+            op,
+            Op::Open { access: Access::Create | Access::Hold, .. } | Op::MakeDir { .. } | Op::Link { .. }
+        );
         let outcome = match (fault, halved(op)) {
             (Fault::Once(code), _) if self.ops == first + 1 => Err(code),
             (Fault::Always(syscall, code), _) if op.syscall() == syscall => Err(code),
@@ -109,10 +131,14 @@ impl Host for SimHost {
     }
 
     fn has_kernel_locks(&self) -> bool {
-        true
+        !self.place.wasm
     }
 
     fn now(&self) -> u64 {
+        self.machine.now().saturating_add_signed(self.machine.world().clock_shift_ms)
+    }
+
+    fn monotonic(&self) -> u64 {
         self.machine.now()
     }
 

@@ -1,4 +1,4 @@
-//! A machine in memory: one disk, one clock, and processes that advance one host op at a time.
+//! Machines in memory: one disk, one clock, and processes that advance one host op at a time.
 //!
 //! Tests drive the same call table as the bindings do. They decide which process takes the next step,
 //! which op fails, and who is frozen or killed. Time passes only when asked to, and everything follows
@@ -7,12 +7,14 @@
 mod call;
 mod disk;
 mod host;
+mod place;
 mod process;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use disk::Disk;
 pub use host::Fault;
+pub use place::{Place, Procfs};
 pub use process::{Outcome, Process};
 
 /// 2026-12-01T00:00:00Z, when every simulation begins.
@@ -26,18 +28,25 @@ pub struct Machine(Arc<Mutex<World>>);
 pub struct World {
     /// The file system.
     pub disk: Disk,
-    /// Whether processes that start from now on take the machine for Windows.
-    pub windows: bool,
+    /// Where [`Machine::spawn`] starts a process.
+    pub place: Place,
+    /// How far someone has set the clock ahead, or back.
+    pub clock_shift_ms: i64,
     random: fastrand::Rng,
-    /// By pid, less one.
-    alive: Vec<bool>,
+    tasks: place::Tasks,
 }
 
 impl Machine {
     /// An empty machine.
     pub fn new(seed: u64) -> Self {
         let (disk, random) = (Disk::new(START_MS), fastrand::Rng::with_seed(seed));
-        Self(Arc::new(Mutex::new(World { disk, windows: false, random, alive: Vec::new() })))
+        Self(Arc::new(Mutex::new(World {
+            disk,
+            place: Place::LINUX,
+            clock_shift_ms: 0,
+            random,
+            tasks: Default::default(),
+        })))
     }
 
     /// Its state, to arrange or to inspect.
@@ -67,6 +76,12 @@ impl Machine {
 
     /// Starts a process.
     pub fn spawn(&self) -> Process {
-        Process::new(self.clone())
+        let place = self.world().place;
+        self.spawn_in(place)
+    }
+
+    /// Starts a process in another place.
+    pub fn spawn_in(&self, place: Place) -> Process {
+        Process::new(self.clone(), place)
     }
 }

@@ -7,7 +7,7 @@ use codex_pair_calls::{Job, Thread};
 use serde_json::{Value as Json, json};
 
 use crate::host::SimHost;
-use crate::{Fault, Machine, call};
+use crate::{Fault, Machine, Place, call};
 
 /// How a call ended.
 #[derive(Clone, Debug)]
@@ -26,14 +26,11 @@ pub struct Process {
 }
 
 impl Process {
-    pub(crate) fn new(machine: Machine) -> Self {
-        let mut world = machine.world();
-        world.alive.push(true);
-        let pid = world.alive.len() as u32;
-        let thread = Arc::new(Thread::new(pid, world.windows));
-        drop(world);
-        let mut process = Self { host: Arc::new(SimHost::new(machine, pid)), thread, job: None };
-        process.call(&json!(["identify", "simulated", false]));
+    pub(crate) fn new(machine: Machine, place: Place) -> Self {
+        let task = machine.world().tasks.start(place);
+        let thread = Arc::new(Thread::new(machine.world().tasks.0[task].pid, place.platform == "win32"));
+        let mut process = Self { host: Arc::new(SimHost::new(machine, task, place)), thread, job: None };
+        process.call(&json!(["identify", place.host, place.platform]));
         process
     }
 
@@ -75,7 +72,7 @@ impl Process {
         };
         self.job = None;
         let envelope: Json = serde_json::from_str(&envelope).expect("an envelope is JSON");
-        let error = envelope["error"].as_object().map(|error| json!({ "error": error["code"] }));
+        let error = envelope["error"].get(1).map(|details| json!({ "error": details["code"] }));
         let log = serde_json::from_value(envelope["log"].clone()).expect("a log is a list of text");
         Some(Outcome { value: error.unwrap_or_else(|| envelope["value"].clone()), log })
     }
@@ -95,7 +92,7 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         let mut world = self.host.machine.world();
-        world.alive[self.host.pid as usize - 1] = false;
-        world.disk.close_all(self.host.pid);
+        world.tasks.0[self.host.task].alive = false;
+        world.disk.close_all(self.host.task);
     }
 }

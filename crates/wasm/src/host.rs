@@ -22,9 +22,10 @@ extern "C" {
         n2: f64,
         n3: f64,
     );
-    // V8 compiles a wrapper for each signature when the module loads, so these three share one.
+    // V8 compiles a wrapper for each signature when the module loads, so these four share one.
     fn close(file: f64) -> f64;
     fn now(_: f64) -> f64;
+    fn monotonic(_: f64) -> f64;
     fn random(_: f64) -> f64;
 }
 
@@ -61,6 +62,10 @@ impl Host for WasmHost {
         now(0.0) as u64
     }
 
+    fn monotonic(&self) -> u64 {
+        monotonic(0.0) as u64
+    }
+
     fn random(&self) -> u32 {
         random(0.0) as u32
     }
@@ -82,7 +87,9 @@ impl Values {
         Ok(match op {
             Op::Open { .. } => Reply::Opened(self.number() as Handle),
             Op::Read { .. } | Op::ReadLink { .. } | Op::RealPath { .. } => Reply::Bytes(self.bytes()),
-            Op::Write { .. } | Op::Copy { .. } | Op::TryLock { .. } => Reply::Count(self.number() as u64),
+            Op::Write { .. } | Op::Copy { .. } | Op::TryLock { .. } | Op::IsHeld { .. } => {
+                Reply::Count(self.number() as u64)
+            }
             Op::FileStat { .. } | Op::Stat { .. } => Reply::Stat(self.stat()),
             Op::List { .. } => Reply::Entries(self.entries()),
             Op::ParseDate { .. } => Reply::Time(self.number()),

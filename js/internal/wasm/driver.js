@@ -4,6 +4,7 @@ import { unpackOp } from "../../generated/calls.js";
 import { fs } from "../builtins.js";
 import { checkVersion, panicked } from "../envelope.js";
 import { quietly } from "../report.js";
+import { monotonic } from "../wait.js";
 import { answerAsync, answerSync } from "./loops.js";
 import { stepsOf } from "./ops.js";
 
@@ -53,6 +54,7 @@ export function bind(module, glue, path) {
     },
     close: (/** @type {number} */ descriptor) => asked.closes.push(descriptor),
     now: () => Date.now(),
+    monotonic,
     random: () => Math.random() * 2 ** 32,
   });
   wasm.initSync({ module });

@@ -51,7 +51,16 @@ function callSync(name, args) {
 export function answerSync(steps) {
   try {
     let step = steps.next();
-    while (!step.done) step = steps.next(callSync(step.value[0], step.value.slice(1)));
+    while (!step.done) {
+      let result;
+      try {
+        result = callSync(step.value[0], step.value.slice(1));
+      } catch (error) {
+        step = steps.throw(error);
+        continue;
+      }
+      step = steps.next(result);
+    }
     return [null, ...step.value];
   } catch (error) {
     return failed(error);
@@ -91,9 +100,8 @@ function callAsync(name, args, signal, done) {
 export function answerAsync(steps, signal, done) {
   /** @type {Callback} */
   const advance = (error, result) => {
-    if (error) return done(failed(error));
     try {
-      const step = steps.next(result);
+      const step = error ? steps.throw(error) : steps.next(result);
       if (step.done) done([null, ...step.value]);
       else callAsync(step.value[0], step.value.slice(1), signal, advance);
     } catch (thrown) {

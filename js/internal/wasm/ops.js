@@ -2,6 +2,7 @@
 // An op yields those calls and never makes them, so that one text serves the sync and the async driver.
 
 import { fs } from "../builtins.js";
+import { codeOf } from "../errno.js";
 
 /** @import { Dirent, Stats } from "node:fs" */
 /** @import { Op } from "../../generated/calls.js" */
@@ -10,6 +11,21 @@ import { fs } from "../builtins.js";
 /** @typedef {Generator<[name: string, ...args: unknown[]], Argument[], any>} Steps */
 
 const COPY_CHUNK_BYTES = 1 << 20;
+
+/**
+ * Flags that Node passes on without naming them: how a holder opens its claim, how to ask whether one
+ * has, and the code that says yes. They match the addon's `flock` and share modes.
+ * @type {{ hold: number, ask: number, yes: string } | undefined}
+ */
+const WITNESS = Reflect.get(
+  {
+    // O_EXLOCK and O_SHLOCK.
+    darwin: { hold: 0x20, ask: 0x10, yes: "EAGAIN" },
+    // UV_FS_O_EXLOCK shares nothing, so it fails while anyone has the file open.
+    win32: { hold: 0, ask: 0x10000000, yes: "EBUSY" },
+  },
+  process.platform,
+);
 
 /** @param {string} code */
 const failure = (code) => ({ code });
@@ -34,13 +50,35 @@ function* open({ path, access, mode }) {
   const flags = {
     read: O_RDONLY,
     create: O_WRONLY | O_CREAT | O_EXCL,
+    hold: O_WRONLY | O_CREAT | O_EXCL | (WITNESS?.hold ?? 0),
     append: O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW,
     overwrite: O_WRONLY,
   }[access];
   if (O_NOFOLLOW === undefined && access === "append" && (yield ["lstat", path])?.isSymbolicLink()) {
     throw failure("ELOOP");
   }
+  if (access === "hold") {
+    try {
+      return [yield ["open", path, flags | O_NONBLOCK, mode]];
+    } catch (error) {
+      // A file system without locks. The core finds that out for itself.
+      if (!/^E(NOTSUP|OPNOTSUPP|NOLCK)$/.test(codeOf(error))) throw error;
+      return [yield ["open", path, O_WRONLY | O_CREAT, mode]];
+    }
+  }
   return [yield [access === "read" ? "openToRead" : "open", path, flags | O_NONBLOCK | O_NOCTTY, mode]];
+}
+
+/** @type {(path: string) => Steps} */
+function* isHeld(path) {
+  if (!WITNESS) throw failure("ENOTSUP");
+  try {
+    yield ["close", yield ["open", path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | WITNESS.ask, 0]];
+    return [false];
+  } catch (error) {
+    if (codeOf(error) === WITNESS.yes) return [true];
+    throw error;
+  }
 }
 
 /** @param {Dirent[]} entries */
@@ -84,6 +122,10 @@ export function* stepsOf(op) {
       return [Date.parse(op.text)];
     case "tryLock":
       throw failure("ENOTSUP");
+    case "isHeld":
+      return yield* isHeld(op.path);
+    case "touch":
+      return done(yield ["utimes", op.path, new Date(), new Date()]);
     case "truncate":
       return done(yield ["ftruncate", op.file, op.len]);
     case "flush":

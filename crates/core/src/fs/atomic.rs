@@ -5,33 +5,36 @@
 //! listing of the target's own folder, which may be huge.
 
 use crate::format::Kept;
+use crate::lock::Fence;
 use crate::owner::{Content, TempFile, sibling};
 use crate::sys::{Access, Code, Durability, Error, File, Io, Result, Stat, failed_with, require_file};
 
 /// How to write a file.
 #[derive(Clone, Copy, Debug)]
-pub struct WriteOptions {
+pub struct WriteOptions<'a> {
     /// The exact permission bits. Without them an existing file keeps its own.
     pub mode: Option<u32>,
     /// Flush the content before it takes the old one's place.
     pub fsync: bool,
     /// Read the result back.
     pub verify: bool,
+    /// The lease under which this write runs.
+    pub fence: Option<Fence<'a>>,
 }
 
-impl Default for WriteOptions {
+impl Default for WriteOptions<'_> {
     fn default() -> Self {
-        Self { mode: None, fsync: true, verify: false }
+        Self { mode: None, fsync: true, verify: false, fence: None }
     }
 }
 
-impl WriteOptions {
+impl WriteOptions<'_> {
     /// For a file whose loss in a power cut is no harm.
-    pub const UNFLUSHED: Self = Self { mode: None, fsync: false, verify: false };
+    pub const UNFLUSHED: Self = Self { mode: None, fsync: false, verify: false, fence: None };
 }
 
 /// Gives `path` this content. Readers see the old or the new, and a failure leaves the old.
-pub async fn write_atomic(io: &Io, path: &str, bytes: &[u8], options: WriteOptions) -> Result<()> {
+pub async fn write_atomic(io: &Io, path: &str, bytes: &[u8], options: WriteOptions<'_>) -> Result<()> {
     for _ in 0..2 {
         write_once(io, path, bytes, options).await.map_err(|error| error.at(path))?;
         if !options.verify || io.log_err(holds(io, path, bytes).await) == Some(true) {
@@ -45,7 +48,7 @@ async fn holds(io: &Io, path: &str, bytes: &[u8]) -> Result<bool> {
     Ok(io.open(path, Access::Read, 0).await?.read_at(io, 0, bytes.len() + 1).await? == bytes)
 }
 
-async fn write_once(io: &Io, path: &str, bytes: &[u8], options: WriteOptions) -> Result<()> {
+async fn write_once(io: &Io, path: &str, bytes: &[u8], options: WriteOptions<'_>) -> Result<()> {
     let (real, old) = io.resolve_links(path).await?;
     if let Some(old) = old {
         require_file(old.kind, &real)?;
@@ -54,38 +57,58 @@ async fn write_once(io: &Io, path: &str, bytes: &[u8], options: WriteOptions) ->
 }
 
 /// Cuts `path` down to some of its lines. It takes `file`, because Windows replaces no file that is open.
-pub(crate) async fn keep_lines(io: &Io, path: &str, file: File, stat: &Stat, kept: &Kept) -> Result<()> {
-    let options = WriteOptions::UNFLUSHED;
+pub(crate) async fn keep_lines(
+    io: &Io,
+    path: &str,
+    file: File,
+    stat: &Stat,
+    kept: &Kept,
+    fence: Option<Fence<'_>>,
+) -> Result<()> {
+    let options = WriteOptions { fence, ..WriteOptions::UNFLUSHED };
     let replacement = Replacement::write(io, path, Some(*stat), Content::Lines(kept, &file), options).await?;
     drop(file);
     replacement.persist(io, path).await
 }
 
 /// Writes `bytes` to `backup`, with the mode and owner of `path`, whose next writer clears up after a crash.
-pub(super) async fn set_aside(io: &Io, path: &str, backup: &str, bytes: &[u8]) -> Result<()> {
+pub(super) async fn set_aside(
+    io: &Io,
+    path: &str,
+    backup: &str,
+    bytes: &[u8],
+    fence: Option<Fence<'_>>,
+) -> Result<()> {
     let (old, content) = (io.stat(path).await?, Content::Bytes(bytes));
-    Replacement::write(io, path, old, content, WriteOptions::default()).await?.persist(io, backup).await
+    Replacement::write(io, path, old, content, WriteOptions { fence, ..WriteOptions::default() })
+        .await?
+        .persist(io, backup)
+        .await
 }
 
 /// A temporary file with the content, owner and mode that its target is to have.
 #[must_use = "a replacement has to be persisted"]
-struct Replacement {
+struct Replacement<'a> {
     folder: String,
     temp: TempFile,
-    options: WriteOptions,
+    options: WriteOptions<'a>,
 }
 
-impl Replacement {
+impl<'a> Replacement<'a> {
     async fn write(
         io: &Io,
         target: &str,
         old: Option<Stat>,
         content: Content<'_>,
-        options: WriteOptions,
+        options: WriteOptions<'a>,
     ) -> Result<Self> {
         let (folder, mode) = (sibling::hidden(target, "writes"), options.mode.or(old.map(|old| old.mode)));
         let written = async {
-            let mut temp = TempFile::create_in_transient(io, &folder, mode.unwrap_or(0o666) & 0o777).await?;
+            let bits = mode.unwrap_or(0o666) & 0o777;
+            let mut temp = match options.fence {
+                Some(fence) => TempFile::create(io, fence.folder(), bits).await.map_err(Fence::blame)?,
+                None => TempFile::create_in_transient(io, &folder, bits).await?,
+            };
             if let Some(mode) = mode {
                 let set = temp.file.set_permissions(io, old.map(|old| (old.uid, old.gid)), mode).await;
                 temp = temp.or_discard(io, set).await?;
@@ -93,7 +116,7 @@ impl Replacement {
             temp.fill(io, content, if options.fsync { Durability::Flushed } else { Durability::Cached }).await
         };
         let written = written.await;
-        if written.is_err() {
+        if written.is_err() && options.fence.is_none() {
             io.remove_dir_if_empty(&folder).await;
         }
         Ok(Self { temp: written?, folder, options })
@@ -103,7 +126,16 @@ impl Replacement {
     async fn persist(self, io: &Io, target: &str) -> Result<()> {
         let TempFile { path, file } = self.temp;
         drop(file);
-        let mut outcome = io.rename(&path, target).await;
+        let mut outcome = match self.options.fence {
+            Some(fence) => {
+                async {
+                    fence.check(io).await?;
+                    io.rename(&path, target).await.map_err(Fence::blame)
+                }
+                .await
+            }
+            None => io.rename(&path, target).await,
+        };
         if outcome.is_err() {
             // A file that is a mount point of its own, as in a container, answers with one of these.
             if failed_with(&outcome, Code::CrossDevice) || failed_with(&outcome, Code::Busy) {
@@ -111,13 +143,15 @@ impl Replacement {
             }
             io.log_err(io.unlink(&path).await);
         }
-        io.remove_dir_if_empty(&self.folder).await;
+        if self.options.fence.is_none() {
+            io.remove_dir_if_empty(&self.folder).await;
+        }
         outcome
     }
 }
 
 /// Not atomic, but better than no write at all. A failure puts the old content back.
-async fn write_in_place(io: &Io, source: &str, path: &str, options: WriteOptions) -> Result<()> {
+async fn write_in_place(io: &Io, source: &str, path: &str, options: WriteOptions<'_>) -> Result<()> {
     let read = async |path| match io.open_to_read(path).await? {
         Some((file, stat)) => file.read_at(io, 0, stat.size as usize).await.map(Some),
         None => Ok(None),
@@ -138,7 +172,7 @@ async fn write_in_place(io: &Io, source: &str, path: &str, options: WriteOptions
     outcome
 }
 
-async fn overwrite(io: &Io, file: &File, bytes: &[u8], options: WriteOptions) -> Result<()> {
+async fn overwrite(io: &Io, file: &File, bytes: &[u8], options: WriteOptions<'_>) -> Result<()> {
     if let Some(mode) = options.mode {
         file.set_permissions(io, None, mode).await?;
     }

@@ -88,7 +88,13 @@ pub async fn read(io: &Io, path: &str, on_corrupt: OnCorrupt) -> Result<Content>
 }
 
 /// Writes the result of an update.
-pub async fn write(io: &Io, path: &str, value: &str, mode: Option<u32>, on_corrupt: OnCorrupt) -> Result<()> {
+pub async fn write(
+    io: &Io,
+    path: &str,
+    value: &str,
+    on_corrupt: OnCorrupt,
+    options: WriteOptions<'_>,
+) -> Result<()> {
     // What we write, we must be able to read again.
     let too_deep =
         |error: Error| Error::new(Code::BadArgument, &format!("the result of update is {}", error.cause()));
@@ -98,12 +104,13 @@ pub async fn write(io: &Io, path: &str, value: &str, mode: Option<u32>, on_corru
         Err(_) if on_corrupt == OnCorrupt::Reset => {
             let backup =
                 format!("corrupt-{}-{:04x}", time::iso(io.now()).replace(':', "-"), io.random() as u16);
-            atomic::set_aside(io, path, &sibling::visible(path, &backup), &document.bytes).await?;
+            atomic::set_aside(io, path, &sibling::visible(path, &backup), &document.bytes, options.fence)
+                .await?;
             None
         }
         old => old?,
     };
     let bytes = document.render(old, value);
     require_readable_size(bytes.len() as u64, path)?;
-    write_atomic(io, path, &bytes, WriteOptions { mode, ..WriteOptions::default() }).await
+    write_atomic(io, path, &bytes, options).await
 }

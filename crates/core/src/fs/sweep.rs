@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::owner::Tag;
 use crate::sys::{Io, Kind, Result, if_present, locked, path};
 
 /// What to remove, and how much work to put into it.
@@ -63,7 +64,10 @@ pub async fn sweep(io: &Io, folder: &str, options: SweepOptions, cursors: &Sweep
             .suffixes
             .as_ref()
             .is_none_or(|suffixes| suffixes.iter().any(|end| entry.name.ends_with(end)));
-        if wanted && entry.kind == Kind::File {
+        // Whoever holds a lock file that is removed no longer keeps anyone out.
+        let is_lock =
+            entry.name.ends_with(".lock") || (folder.ends_with(".claims") && Tag::of(&entry).is_some());
+        if wanted && entry.kind == Kind::File && !is_lock {
             files.push(path::join(folder, &entry.name));
         }
     }

@@ -1,25 +1,27 @@
-//! The default public lock: empty files in `.<name>.claims/` beside the locked path.
+//! The default public lock: small files in `.<name>.claims/` beside the locked path.
 //!
 //! # What it promises
 //!
-//! A writer is alone, and readers are with readers only. A holder keeps the lock for as long as its
-//! thread lives, and not a moment longer. No waiter starves, and a frozen waiter blocks no one.
+//! A writer is alone, and readers are with readers only. A holder that is proven alive keeps the lock,
+//! and one that is proven dead loses it at once. No waiter starves, and a frozen waiter blocks no one.
 //!
 //! # How
 //!
 //! Safety rests on *claims* alone. Make one, then list the folder: you hold the lock if no other
-//! claim conflicts with yours, and otherwise you withdraw. Only a dead thread's claim is ever removed.
-//! A death in another container cannot be seen, so a holder that exits says so in its claim's name.
+//! claim conflicts with yours, and otherwise you withdraw. Without proof either way a claim stays,
+//! unless it is an unrenewed lease, the waiter gave `staleMs`, or its holder has renamed it to say
+//! that it is exiting. A claim with a witness starts under a ticket's name, so none is ever seen without it.
 //!
 //! Fairness rests on *tickets*, which waiters leave in the same folder and renew ten times a second.
 //! Anyone may remove one that has not been renewed. A reader yields to every older writer's ticket.
 //! A writer passes young tickets, because handing a lock to a sleeper wastes a timer's tick, but
 //! yields to those that have starved. The folder goes with its last entry.
 
-use super::survey::{Role, STARVED_MS, Survey};
-use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Mode, Wait};
-use crate::owner::{Liveness, Tag, sibling, temp};
-use crate::sys::{Code, Io, Result, if_present};
+use super::role::Role;
+use super::survey::{STARVED_MS, Scrutiny, Survey};
+use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Options, Tenure, Wait};
+use crate::owner::{Tag, Witness, sibling, temp};
+use crate::sys::{Access, Code, File, Io, Result, if_present};
 
 const RENEW_MS: u64 = 100;
 const MAX_LAST_COLLISIONS: u32 = 8;
@@ -28,7 +30,8 @@ const MAX_LAST_COLLISIONS: u32 = 8;
 pub(super) struct Hold {
     folder: String,
     tag: Tag,
-    path: String,
+    pub(super) path: String,
+    witness: Option<Witness>,
 }
 
 impl Hold {
@@ -44,6 +47,7 @@ impl Hold {
         if io.log_err(io.unlink(&self.path).await).is_none() {
             io.unlink(&self.path).await?;
         }
+        drop(self.witness);
         io.remove_dir_if_empty(&self.folder).await;
         Ok(())
     }
@@ -52,128 +56,166 @@ impl Hold {
 struct Waiter<'a> {
     io: &'a Io,
     folder: String,
-    mode: Mode,
+    options: &'a Options,
     /// Our place in the line. Its label is set for each entry that we make.
     tag: Tag,
+    survey: Survey,
     claim: Option<String>,
+    witness: Option<Witness>,
     /// Its path, and when it was renewed.
     ticket: Option<(String, u64)>,
 }
 
 pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<Hold> {
     let (folder, tag) = (sibling::hidden(real, "claims"), Tag::new(io, "", io.now()));
-    let mut waiter = Waiter { io, folder, mode: wait.options.mode, tag, claim: None, ticket: None };
+    let (options, survey) = (wait.options, Survey::default());
+    let mut waiter = Waiter { io, folder, options, tag, survey, claim: None, witness: None, ticket: None };
     let outcome = waiter.wait_for_turn(wait).await;
     // Cleaning up has a budget of its own.
     io.limit_retries(None);
-    let Waiter { folder, tag, claim, ticket, .. } = waiter;
+    let Waiter { folder, tag, claim, witness, ticket, .. } = waiter;
     for entry in [ticket.map(|(path, _)| path), claim].into_iter().flatten() {
         io.log_err(io.unlink(&entry).await);
     }
+    let witness = witness.filter(|_| outcome.is_ok());
     if outcome.is_err() {
         io.remove_dir_if_empty(&folder).await;
     }
-    outcome.map(|path| Hold { folder, tag, path })
+    outcome.map(|path| Hold { folder, tag, path, witness })
 }
 
 impl Waiter<'_> {
     /// Gives the path of the claim that holds the lock.
     async fn wait_for_turn(&mut self, wait: &mut Wait<'_>) -> Result<String> {
         let io = self.io;
-        let is_new = io.create_real_dir(&self.folder, 0o777).await?;
-        let mut survey = if is_new { Survey::default() } else { self.survey().await? };
+        let mut is_empty = io.create_real_dir(&self.folder, 0o777).await?;
         loop {
             let is_last = wait.is_over(io);
             // A rival may be withdrawing too, and a free lock must not be refused to both.
-            for tries_left in (0..=if is_last { MAX_LAST_COLLISIONS } else { 0 }).rev() {
-                if !is_our_turn(&survey, wait, is_last) {
+            for _ in 0..=if is_last { MAX_LAST_COLLISIONS } else { 0 } {
+                if !std::mem::take(&mut is_empty) {
+                    self.look(is_last).await?;
+                }
+                if !self.is_our_turn(is_last) {
                     break;
-                } else if let Some(claim) = self.try_claim(&mut survey).await? {
+                } else if let Some(claim) = self.try_claim(is_last).await? {
                     return Ok(claim);
-                } else if tries_left > 0 {
-                    survey = self.survey().await?;
                 }
             }
-            if wait.options.blocking && survey.holder.as_ref().is_some_and(|(tag, _)| tag.owner == io.me()) {
+            if self.options.blocking && self.survey.holder.as_ref().is_some_and(|it| it.tag.owner == io.me())
+            {
                 return Err(wait.deadlock());
-            }
-            if is_last {
-                return Err(wait.timeout(io, &self.explain(&survey, wait)));
+            } else if is_last {
+                return Err(wait.timeout(io, &self.explain()));
             }
             self.renew_ticket().await?;
-            wait.pause(io, self.poll_interval(&survey)).await?;
-            survey = self.survey().await?;
+            wait.pause(io, self.poll_interval()).await?;
         }
     }
 
-    async fn survey(&self) -> Result<Survey> {
-        Survey::take(self.io, &self.folder, &self.tag, self.mode).await
+    async fn look(&mut self, is_last: bool) -> Result<()> {
+        let scrutiny = if is_last { Scrutiny::Everyone } else { Scrutiny::SeenIn(&self.survey) };
+        self.survey = Survey::take(self.io, &self.folder, &self.tag, self.options, scrutiny).await?;
+        Ok(())
     }
 
-    /// Makes a claim, and withdraws it again if the new `survey` shows a rival's.
-    async fn try_claim(&mut self, survey: &mut Survey) -> Result<Option<String>> {
-        let Some(claim) = self.make_entry(Role::Claim(self.mode)).await? else { return Ok(None) };
-        self.claim = Some(claim.clone());
-        *survey = self.survey().await?;
-        if survey.holder.is_some() {
-            self.io.unlink(&claim).await?;
+    fn is_our_turn(&self, is_last: bool) -> bool {
+        let Survey { claims, holder, yield_to, .. } = &self.survey;
+        // Waiting for a ticket is only courtesy. Nobody fails, or waits for their own thread, on that account.
+        let passes = (is_last && claims.is_empty())
+            || (self.options.blocking && claims.iter().any(|claim| claim.owner == self.io.me()));
+        holder.is_none() && !self.options.behind_own_thread && (yield_to.is_none() || passes)
+    }
+
+    /// Makes a claim, and withdraws it again if a rival has one too.
+    async fn try_claim(&mut self, is_last: bool) -> Result<Option<String>> {
+        let io = self.io;
+        if self.make_claim().await? {
+            self.look(is_last).await?;
+            if self.survey.holder.is_none() {
+                for draft in &self.survey.drafts {
+                    io.unlink(&draft.path(&self.folder)).await?;
+                }
+                return Ok(self.claim.take());
+            }
         }
-        Ok(self.claim.take().filter(|_| survey.holder.is_none()))
+        if let Some(claim) = &self.claim {
+            io.unlink(claim).await?;
+        }
+        (self.claim, self.witness) = (None, None);
+        Ok(None)
+    }
+
+    async fn make_claim(&mut self) -> Result<bool> {
+        let role =
+            if self.options.tenure == Tenure::Lease { Role::Lease } else { Role::Claim(self.options.mode) };
+        let claim = role.path(&self.folder, &self.tag);
+        let made = Witness::access(self.io) == Access::Hold && self.make_witness(&claim).await?
+            || self.create(&claim, Access::Create).await?.is_some();
+        self.claim = made.then_some(claim);
+        Ok(made)
+    }
+
+    /// Makes `claim` appear with its witness. `false` if it has to go without.
+    async fn make_witness(&mut self, claim: &str) -> Result<bool> {
+        let io = self.io;
+        // Those behind a ticket check on its owner, and so clear what a kill leaves here.
+        let ticket = Role::Ticket(self.options.mode, io.now());
+        let entry = ticket.path(&self.folder, &Tag::new(io, "", self.tag.time.saturating_sub(1)));
+        let Some(file) = self.create(&entry, Access::Hold).await? else { return Ok(false) };
+        if let Ok(witness) = Witness::confirm(io, file, &entry).await
+            && io.log_err(witness.file().write_all(io, io.identity().platform.as_bytes()).await).is_some()
+            && io.log_unless_absent(io.rename(&entry, claim).await).is_some()
+        {
+            self.witness = Some(witness);
+            return Ok(true);
+        }
+        io.unlink(&entry).await.map(|_| false)
     }
 
     /// The head of the line looks every millisecond once the lock will be kept for it. Those far back look
     /// seldom, or their listings would take the processor from the holder.
-    fn poll_interval(&self, survey: &Survey) -> u64 {
+    fn poll_interval(&self) -> u64 {
         let waited = self.io.now().saturating_sub(self.tag.time);
         let at_head = if waited >= STARVED_MS { 1 } else { 2 + waited / 8 };
-        let longest = at_head + survey.ahead + survey.ahead * survey.ahead / 2;
+        let longest = at_head + self.survey.ahead + self.survey.ahead.pow(2) / 2;
         1 + u64::from(self.io.random()) % longest.min(RENEW_MS)
     }
 
     /// `None` while the folder is another user's.
-    async fn make_entry(&self, role: Role) -> Result<Option<String>> {
-        let entry = role.path(&self.folder, &self.tag);
-        match temp::create_in_transient_folder(self.io, &self.folder, &entry, 0o666).await {
+    async fn create(&self, entry: &str, access: Access) -> Result<Option<File>> {
+        match temp::create_in_transient_folder(self.io, &self.folder, entry, access, 0o666).await {
             Err(error) if error.code() == Code::Access && error.details().syscall == Some("open") => Ok(None),
-            created => created.map(|_| Some(entry)),
+            created => created.map(Some),
         }
     }
 
     async fn renew_ticket(&mut self) -> Result<()> {
         let now = self.io.now();
-        let role = Role::Ticket(self.mode, now);
-        if let Some((ticket, renewed)) = &self.ticket {
-            if now.abs_diff(*renewed) < RENEW_MS {
-                return Ok(());
-            }
-            let fresh = role.path(&self.folder, &self.tag);
-            if if_present(self.io.rename(ticket, &fresh).await)?.is_some() {
-                self.ticket = Some((fresh, now));
-                return Ok(());
-            }
+        if self.ticket.as_ref().is_some_and(|(_, renewed)| now.abs_diff(*renewed) < RENEW_MS) {
+            return Ok(());
         }
-        self.ticket = self.make_entry(role).await?.map(|ticket| (ticket, now));
+        let fresh = Role::Ticket(self.options.mode, now).path(&self.folder, &self.tag);
+        let is_renewed = match &self.ticket {
+            Some((ticket, _)) => if_present(self.io.rename(ticket, &fresh).await)?.is_some(),
+            None => false,
+        };
+        let exists = is_renewed || self.create(&fresh, Access::Create).await?.is_some();
+        self.ticket = exists.then_some((fresh, now));
         Ok(())
     }
 
-    fn explain(&self, survey: &Survey, wait: &Wait<'_>) -> String {
-        match (&survey.holder, &survey.yield_to) {
-            (Some((tag, _)), _) if tag.owner.same_process(&self.io.me()) => HELD_BY_THIS_PROCESS.to_owned(),
-            (Some((tag, Liveness::Unknown)), _) => format!(
-                "it is held by pid {} of another host or container. If that is gone, remove {}",
-                tag.owner.pid,
-                tag.path(&self.folder)
-            ),
-            (Some((tag, _)), _) => format!("it is held by pid {}", tag.owner.pid),
-            (None, _) if wait.options.behind_own_thread => BEHIND_THIS_THREAD.to_owned(),
-            (None, Some(tag)) => format!("pid {} has waited longer", tag.owner.pid),
+    fn explain(&self) -> String {
+        match (&self.survey.holder, &self.survey.yield_to) {
+            (Some(holder), _) if holder.tag.owner.same_process(&self.io.me()) => {
+                HELD_BY_THIS_PROCESS.to_owned()
+            }
+            (Some(holder), _) => holder.explain(&self.folder),
+            (None, _) if self.options.behind_own_thread => BEHIND_THIS_THREAD.to_owned(),
+            (None, Some(tag)) => {
+                format!("pid {} has waited longer, and goes first. Raise timeoutMs", tag.owner.pid)
+            }
             (None, None) => format!("{} belongs to another user, who has to remove it", self.folder),
         }
     }
-}
-
-fn is_our_turn(survey: &Survey, wait: &Wait<'_>, is_last: bool) -> bool {
-    // Waiting for a ticket is only courtesy. Nobody fails, or waits for their own thread, on that account.
-    let passes = (is_last && !survey.any_claim) || (wait.options.blocking && survey.own_thread_claim);
-    survey.holder.is_none() && !wait.options.behind_own_thread && (survey.yield_to.is_none() || passes)
 }

@@ -44,7 +44,7 @@ async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File
             } else if wait.options.behind_own_thread {
                 BEHIND_THIS_THREAD
             } else {
-                &format!("someone holds the kernel's lock on {lock_path}")
+                &format!("a live process holds the kernel's lock on {lock_path}. Wait longer, or end it")
             };
             return Err(wait.timeout(io, why));
         }

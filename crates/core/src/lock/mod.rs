@@ -1,15 +1,18 @@
-//! The public lock, which guards callers' own code.
-//!
-//! Their code cannot be fenced, so unlike the state's claim this lock never evicts a live holder.
+//! The public lock, which guards callers' own code and our writes to their files.
 
 mod claims;
+mod fence;
+mod holder;
 mod kernel;
+mod role;
 mod survey;
 mod wait;
 
+pub use self::fence::Fence;
+pub use self::holder::{HolderInfo, RENEW_MS, holders};
 use self::wait::Wait;
-pub use self::wait::{DEFAULT_TIMEOUT_MS, Inodes, Mechanism, Mode, Options};
-use crate::sys::{Code, Error, Io, Result};
+pub use self::wait::{DEFAULT_TIMEOUT_MS, Inodes, Mechanism, Mode, Options, Tenure};
+use crate::sys::{Code, Error, Io, Op, Result};
 
 /// A lock in hand.
 #[must_use = "a lock has to be released"]
@@ -30,7 +33,7 @@ pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     if options.blocking && options.behind_own_thread {
         return Err(wait.deadlock());
     }
-    io.limit_retries(Some(io.now().saturating_add(wait.remaining_ms(io))));
+    io.limit_retries(Some(wait.remaining_ms(io)));
     let outcome = async {
         let (real, _) = io.resolve_links(path).await?;
         match options.mechanism {
@@ -43,7 +46,20 @@ pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     outcome.map(Guard)
 }
 
+/// Shows waiters who cannot ask that the holder of this claim is still there.
+pub async fn renew(io: &Io, claim: &str) -> Result<()> {
+    io.perform(Op::Touch { path: claim }, claim).await.map(drop)
+}
+
 impl Guard {
+    /// The path of its claim, to renew or as a [`Fence`]. The kernel's lock has none, and needs none.
+    pub fn claim(&self) -> Option<&str> {
+        match &self.0 {
+            Held::Claims(hold) => Some(&hold.path),
+            Held::Kernel(_) => None,
+        }
+    }
+
     /// Lets go. A kernel lock ends with its descriptors.
     pub async fn release(self, io: &Io) -> Result<()> {
         match self.0 {

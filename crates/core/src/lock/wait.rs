@@ -25,6 +25,16 @@ pub enum Mechanism {
     Kernel,
 }
 
+/// Whose code runs under a lock, which decides what becomes of a holder that cannot be asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tenure {
+    /// A caller's, which cannot be fenced. Its claim stays.
+    #[default]
+    Indefinite,
+    /// Ours, which commits through a [`Fence`](super::Fence). Its claim goes when it is not renewed.
+    Lease,
+}
+
 /// How to take a lock.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -32,6 +42,10 @@ pub struct Options {
     pub mode: Mode,
     /// Which lock to take.
     pub mechanism: Mechanism,
+    /// Whose code will hold it.
+    pub tenure: Tenure,
+    /// Evict a holder that cannot be asked, once its claim has gone unrenewed for this long.
+    pub stale_ms: Option<f64>,
     /// How long the caller will wait in all. Zero tries once.
     pub timeout_ms: u64,
     /// How much of that has gone already, in the queue of the caller's own thread.
@@ -60,16 +74,16 @@ impl<'a> Wait<'a> {
         Self { path, options, clock: Stopwatch::start(io) }
     }
 
-    fn waited_ms(&mut self, io: &Io) -> u64 {
+    fn waited_ms(&self, io: &Io) -> u64 {
         self.options.waited_ms + self.clock.elapsed_ms(io)
     }
 
-    pub(super) fn remaining_ms(&mut self, io: &Io) -> u64 {
+    pub(super) fn remaining_ms(&self, io: &Io) -> u64 {
         self.options.timeout_ms.saturating_sub(self.waited_ms(io))
     }
 
     /// Whether the next look is the last. A call that is still in its thread's queue only looks.
-    pub(super) fn is_over(&mut self, io: &Io) -> bool {
+    pub(super) fn is_over(&self, io: &Io) -> bool {
         self.options.behind_own_thread || self.remaining_ms(io) == 0
     }
 
@@ -79,7 +93,7 @@ impl<'a> Wait<'a> {
         self.clock.sleep(io, ms).await
     }
 
-    pub(super) fn timeout(&mut self, io: &Io, why: &str) -> Error {
+    pub(super) fn timeout(&self, io: &Io, why: &str) -> Error {
         let (waited, timeout) = (self.waited_ms(io), self.options.timeout_ms);
         Error::new(Code::LockTimeout, &format!("no lock after {waited} ms (timeoutMs is {timeout}); {why}"))
             .at(self.path)

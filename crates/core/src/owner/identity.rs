@@ -1,19 +1,16 @@
-//! What the system tells of this thread and of other processes.
+//! Who this thread is.
 
 use std::fmt;
 
+use super::procfs::{self, ProcessStat};
 use crate::format::hash;
-use crate::sys::{Access, Domain, Io, Owner};
+use crate::sys::{Domain, Identity, Io, Owner};
 
 impl Domain {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let mut parts = text.split('-').map(|part| u32::from_str_radix(part, 16).ok());
         let domain = Self { host: parts.next()??, boot: parts.next()??, namespace: parts.next()?? };
         parts.next().is_none().then_some(domain)
-    }
-
-    pub(super) fn has_procfs(self) -> bool {
-        self.namespace != 0
     }
 }
 
@@ -24,67 +21,41 @@ impl fmt::Display for Domain {
     }
 }
 
+/// Set in a thread's number if it is not the kernel's.
+pub(super) const MADE_UP: u32 = 1 << 31;
+
 /// Finds out who this thread is. It reads `/proc/thread-self`, so it must run on that very thread.
-pub async fn identify(io: &Io, hostname: &str, linux: bool) {
-    let pid = io.caller.pid;
+pub async fn identify(io: &Io, hostname: &str, platform: &str) {
     let domain = Domain { host: digest(hostname), boot: 0, namespace: 0 };
-    let mut owner = Owner { domain, pid, start: 0, thread: io.random() };
-    if linux && let Some(boot) = read_procfs(io, "/proc/sys/kernel/random/boot_id").await {
-        owner.domain.boot = digest(boot.trim_ascii());
-        owner = identify_by_procfs(io, owner).await.unwrap_or(owner);
+    let owner = Owner { domain, pid: io.caller.pid, start: 0, thread: io.random() | MADE_UP };
+    let mut identity = Identity { owner, platform: platform.to_owned(), has_own_procfs: false };
+    if platform == "linux" {
+        // Two unknown namespaces are not equal, so one that cannot be told is like no other.
+        identity.owner.domain.namespace = io.random().max(1);
+        ask_procfs(io, &mut identity).await;
     }
-    io.caller.owner.get_or_init(|| owner);
+    io.caller.identity.get_or_init(|| identity);
 }
 
-async fn identify_by_procfs(io: &Io, owner: Owner) -> Option<Owner> {
+/// Fills in as much as `/proc` tells.
+async fn ask_procfs(io: &Io, identity: &mut Identity) -> Option<()> {
+    let owner = &mut identity.owner;
+    owner.domain.boot = digest(procfs::read(io, "/proc/sys/kernel/random/boot_id").await?.trim_ascii());
+    // A `/proc` of an outer pid namespace knows us, and everyone else, by other numbers.
     let link = io.read_link("/proc/thread-self").await.ok()?;
-    let mut parts = link.split('/');
-    // A `/proc` mounted for another pid namespace describes other processes under our numbers.
-    if parts.next()?.parse() != Ok(owner.pid) {
-        return None;
+    let (pid, thread) = link.split_once("/task/")?;
+    let (pid, thread): (u32, u32) = (pid.parse().ok()?, thread.parse().ok()?);
+    owner.start = ProcessStat::read(io, pid).await?.start;
+    owner.domain.namespace = digest(&io.read_link("/proc/self/ns/pid").await.ok()?).max(1);
+    identity.has_own_procfs = pid == owner.pid;
+    if identity.has_own_procfs {
+        owner.thread = thread;
+    } else if thread == pid {
+        owner.thread = owner.pid;
     }
-    let thread = parts.nth(1)?.parse().ok()?;
-    let namespace = digest(&io.read_link("/proc/self/ns/pid").await.ok()?).max(1);
-    let start = ProcessStat::read(io, owner.pid).await?.start;
-    Some(Owner { domain: Domain { namespace, ..owner.domain }, start, thread, ..owner })
+    Some(())
 }
 
 fn digest(text: &str) -> u32 {
     u32::from_str_radix(&hash::hex(text.as_bytes())[..8], 16).unwrap_or(0)
-}
-
-/// These files report a size of zero, and come whole in one read.
-async fn read_procfs(io: &Io, path: &str) -> Option<String> {
-    let bytes = io.open(path, Access::Read, 0).await.ok()?.read_some(io, 0, 1024).await.ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-pub(super) struct ProcessStat {
-    pub(super) exited: bool,
-    pub(super) start: u64,
-}
-
-impl ProcessStat {
-    pub(super) async fn read(io: &Io, pid: u32) -> Option<Self> {
-        // qemu makes up a process's own `/proc/<pid>/stat`, with another start time than others see.
-        Self::parse(&read_procfs(io, &format!("/proc/{pid}/task/{pid}/stat")).await?)
-    }
-
-    fn parse(line: &str) -> Option<Self> {
-        // The command's name comes second, in brackets, and may hold anything.
-        let mut fields = line[line.bytes().rposition(|byte| byte == b')')? + 1..].split_ascii_whitespace();
-        let exited = matches!(fields.next()?, "Z" | "X");
-        Some(Self { exited, start: fields.nth(18)?.parse().ok()? })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_command_name_cannot_confuse_the_stat_line() {
-        let stat = ProcessStat::parse("7 (a) Z (b) S 1 7 7 0 -1 4 0 0 0 0 0 0 0 0 20 0 1 0 4242 99").unwrap();
-        assert_eq!((stat.exited, stat.start), (false, 4242));
-    }
 }

@@ -1,17 +1,20 @@
 //! Who made a file, and whether they still live.
-//!
-//! A pid means something only inside a *domain*: one host, and on Linux one boot and one pid
-//! namespace. No process is pronounced dead across domains, except that everything from an earlier
-//! boot of this host is. On Linux a start time tells a process from a later one with the same pid.
 
+mod evidence;
 mod identity;
-mod liveness;
+mod procfs;
 pub(crate) mod sibling;
 mod tag;
 pub mod temp;
+mod verdict;
+mod witness;
 
+pub use evidence::is_gone;
+pub(crate) use evidence::{Scope, Suspect};
 pub use identity::identify;
-pub use liveness::{Liveness, is_gone};
 pub(crate) use tag::Tag;
 pub use temp::Content;
 pub(crate) use temp::TempFile;
+pub use verdict::Liveness;
+pub(crate) use verdict::Verdict;
+pub use witness::Witness;

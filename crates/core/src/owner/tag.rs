@@ -5,6 +5,8 @@
 
 use std::fmt;
 
+use super::evidence::{Scope, Suspect};
+use super::verdict::Verdict;
 use crate::sys::{Domain, Entry, Io, Owner, path};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +41,13 @@ impl Tag {
     /// Whether this one goes before `other`. Every process gives the same answer.
     pub(crate) fn is_older_than(&self, other: &Self) -> bool {
         self.seniority() < other.seniority()
+    }
+
+    /// Whether its owner is proven dead, by the name alone.
+    pub(crate) async fn is_dead(&self, io: &Io) -> bool {
+        let suspect =
+            Suspect { owner: self.owner, scope: Scope::Thread, seen_ms: self.time as f64, witness: None };
+        suspect.judge(io).await == Verdict::Dead
     }
 
     pub(crate) fn seniority(&self) -> (u64, u32, u32) {

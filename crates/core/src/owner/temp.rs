@@ -1,11 +1,10 @@
 //! Temporary files: written whole under a name that tells their owner, then moved into place.
 
-use super::liveness::Liveness;
 use super::tag::Tag;
 use crate::format::Kept;
 use crate::sys::{Access, Code, Durability, Entry, File, Io, Kind, Result, failed_with, if_present, path};
 
-const LABEL: &str = "tmp";
+pub(crate) const LABEL: &str = "tmp";
 
 /// After this long a leftover goes whoever made it. Should its owner wake up, its commit fails.
 pub const ABANDONED_MS: u64 = 3_600_000;
@@ -37,8 +36,12 @@ pub(crate) struct TempFile {
 
 impl TempFile {
     pub(crate) async fn create(io: &Io, folder: &str, mode: u32) -> Result<Self> {
+        Self::create_as(io, folder, Access::Create, mode).await
+    }
+
+    pub(crate) async fn create_as(io: &Io, folder: &str, access: Access, mode: u32) -> Result<Self> {
         let path = Tag::new(io, LABEL, io.now()).path(folder);
-        Ok(Self { file: io.open(&path, Access::Create, mode).await?, path })
+        Ok(Self { file: io.open(&path, access, mode).await?, path })
     }
 
     /// A temporary file in a folder that exists only while someone writes. Leftovers in it are cleared.
@@ -47,7 +50,10 @@ impl TempFile {
             clear_orphans(io, folder).await;
         }
         let path = Tag::new(io, LABEL, io.now()).path(folder);
-        match (create_in_transient_folder(io, folder, &path, mode).await, path::parent(folder)) {
+        match (
+            create_in_transient_folder(io, folder, &path, Access::Create, mode).await,
+            path::parent(folder),
+        ) {
             // Another user is writing, or was killed at it.
             (Err(error), Some(parent)) if error.code() == Code::Access => {
                 Self::create(io, parent, mode).await
@@ -92,9 +98,7 @@ impl TempFile {
         let temp = self.fill(io, Content::Bytes(bytes), durability).await?;
         let mut outcome = io.link(&temp.path, target).await;
         temp.discard(io).await;
-        let no_hard_links =
-            [Code::NotPermitted, Code::Unsupported, Code::NotImplemented, Code::CrossDevice, Code::IsFolder];
-        if no_hard_links.iter().any(|&code| failed_with(&outcome, code)) {
+        if lacks_links(&outcome) {
             outcome = create_in_place(io, target, bytes, durability).await;
         }
         if failed_with(&outcome, Code::Exists) { Ok(false) } else { outcome.map(|()| true) }
@@ -107,8 +111,14 @@ impl TempFile {
 }
 
 /// Creates a file in a folder that its last user removes, maybe at this very moment.
-pub(crate) async fn create_in_transient_folder(io: &Io, folder: &str, path: &str, mode: u32) -> Result<File> {
-    let mut created = io.open(path, Access::Create, mode).await;
+pub(crate) async fn create_in_transient_folder(
+    io: &Io,
+    folder: &str,
+    path: &str,
+    access: Access,
+    mode: u32,
+) -> Result<File> {
+    let mut created = io.open(path, access, mode).await;
     for _ in 0..100 {
         // An empty folder of another user, left by `sudo`, gives way to one of our own.
         let is_gone = failed_with(&created, Code::NotFound)
@@ -117,9 +127,16 @@ pub(crate) async fn create_in_transient_folder(io: &Io, folder: &str, path: &str
             break;
         }
         io.create_real_dir(folder, 0o777).await?;
-        created = io.open(path, Access::Create, mode).await;
+        created = io.open(path, access, mode).await;
     }
     created
+}
+
+/// Whether a `link` failed because this file system, or this sandbox, makes none.
+pub(crate) fn lacks_links(outcome: &Result<()>) -> bool {
+    let codes =
+        [Code::NotPermitted, Code::Unsupported, Code::NotImplemented, Code::CrossDevice, Code::IsFolder];
+    codes.iter().any(|&code| failed_with(outcome, code))
 }
 
 async fn create_in_place(io: &Io, target: &str, bytes: &[u8], durability: Durability) -> Result<()> {
@@ -132,9 +149,7 @@ pub async fn is_orphan(io: &Io, entry: &Entry) -> bool {
     let Some(tag) = Tag::of(entry) else { return false };
     let age = io.now().saturating_sub(tag.time);
     // Most are young and in use, and the cheap look is enough for those.
-    let liveness =
-        if age < 1000 { tag.owner.pid_liveness(io).await } else { tag.owner.thread_liveness(io).await };
-    liveness == Liveness::Dead || age > ABANDONED_MS
+    age > ABANDONED_MS || if age < 1000 { tag.owner.has_vanished(io).await } else { tag.is_dead(io).await }
 }
 
 /// Removes what killed writers left in `folder`.

@@ -2,7 +2,7 @@
 
 use crate::format::hash;
 use crate::owner::{TempFile, temp};
-use crate::sys::{Code, Error, Io, Result, path, require_folder};
+use crate::sys::{Access, Code, Error, Io, Result, path, require_folder};
 
 /// The folder in a project that holds everything.
 pub const ROOT: &str = ".codex-pair";
@@ -25,6 +25,7 @@ mod places {
     pub const LEGACY_ACKS: Place = &["state", "acks.json"];
     pub const ACKS: Place = &["state", "acks"];
     pub const INFLIGHT: Place = &["state", "inflight"];
+    pub const REVIEWING: Place = &["state", "reviewing"];
     pub const REPETITIONS: Place = &["state", "repetitions"];
     pub const LOCKS: Place = &["state", "locks"];
 }
@@ -111,15 +112,19 @@ impl<'a> Project<'a> {
 
     /// An empty temporary file. It lies in the root where the locks folder cannot be made or written.
     pub(crate) async fn temp_file(&self, make: Make) -> Result<TempFile> {
+        self.temp_file_as(make, Access::Create).await
+    }
+
+    pub(crate) async fn temp_file_as(&self, make: Make, access: Access) -> Result<TempFile> {
         let io = self.io;
         if let Some(locks) = io.log_err(self.folder(LOCKS, make).await) {
             temp::clear_orphans(io, &locks).await;
-            if let Some(temp) = io.log_err(TempFile::create(io, &locks, 0o666).await) {
+            if let Some(temp) = io.log_err(TempFile::create_as(io, &locks, access, 0o666).await) {
                 return Ok(temp);
             }
         }
         temp::clear_orphans(io, &self.root).await;
-        TempFile::create(io, &self.root, 0o666).await
+        TempFile::create_as(io, &self.root, access, 0o666).await
     }
 }
 

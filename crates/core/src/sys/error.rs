@@ -56,6 +56,7 @@ codes! {
     Aborted "ABORT_ERR" "the operation was aborted",
     BadArgument "ERR_INVALID_ARG_VALUE" "wrong argument",
     BadJson "EBADJSON" "not valid JSON",
+    Compromised "ECOMPROMISED" "the lock was lost before the commit, and nothing was written",
     Deadlock "EDEADLK" "the wait could never end",
     Evicted "ECANCELED" "another process evicted this one's claim",
     LockTimeout "ELOCKTIMEOUT" "timed out waiting for a lock",

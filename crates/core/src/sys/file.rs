@@ -101,6 +101,12 @@ impl File {
         self.perform(io, Op::FileStat { file: self.handle }).await.map(Reply::stat)
     }
 
+    /// Whether `path` still names this file. It has to stay open, or its inode number could go to another.
+    pub(crate) async fn is_at(&self, io: &Io, path: &str) -> Result<bool> {
+        let (open, named) = (self.stat(io).await?, io.lstat(path).await?);
+        Ok(named.is_some_and(|named| (named.inode, named.size) == (open.inode, open.size)))
+    }
+
     /// One read, which may be short.
     pub(crate) async fn read_some(&self, io: &Io, offset: u64, len: usize) -> Result<Vec<u8>> {
         self.perform(io, Op::Read { file: self.handle, offset, len }).await.map(Reply::bytes)

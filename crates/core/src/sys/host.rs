@@ -35,6 +35,9 @@ pub trait Host: Send + Sync {
     /// Whole milliseconds since the epoch.
     fn now(&self) -> u64;
 
+    /// Whole milliseconds since any fixed moment, on a clock that nobody can set.
+    fn monotonic(&self) -> u64;
+
     /// Bits for unique names and jitter. They need not be secret.
     fn random(&self) -> u32;
 }
@@ -47,6 +50,8 @@ pub enum Access {
     Read,
     /// For writing, as a new file. `EEXIST` if the name is taken, even by a dangling link.
     Create,
+    /// Like `Create`. While it is open, [`Op::IsHeld`] says so, if the host and the file system can tell.
+    Hold,
     /// For reading and appending, created if missing. `ELOOP` on a symbolic link.
     Append,
     /// For writing from the start of an existing file, which is not truncated.
@@ -59,6 +64,7 @@ impl Access {
         match self {
             Self::Read => "read",
             Self::Create => "create",
+            Self::Hold => "hold",
             Self::Append => "append",
             Self::Overwrite => "overwrite",
         }
@@ -92,6 +98,10 @@ pub enum Op<'a> {
     SetOwner { file: Handle, uid: u32, gid: u32 },
     /// `Count`: 1 if the kernel's lock was taken, 0 if someone else has it. `ENOTSUP` without one.
     TryLock { file: Handle, shared: bool },
+    /// `Count`: 1 if a process of this kernel has the file open with [`Access::Hold`], else 0.
+    IsHeld { path: &'a str },
+    /// Sets a file's mtime to now.
+    Touch { path: &'a str },
     /// `Stat`.
     FileStat { file: Handle },
     /// `Stat`, of a symbolic link itself unless `follow`.
@@ -131,7 +141,8 @@ impl Op<'_> {
             Op::Flush { .. } => "fsync",
             Op::SetMode { .. } => "fchmod",
             Op::SetOwner { .. } => "fchown",
-            Op::TryLock { .. } => "flock",
+            Op::TryLock { .. } | Op::IsHeld { .. } => "flock",
+            Op::Touch { .. } => "utime",
             Op::FileStat { .. } => "fstat",
             Op::Stat { follow: true, .. } => "stat",
             Op::Stat { follow: false, .. } => "lstat",

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::error::{Code, Error, Result, if_present};
 use super::host::{Answer, Host, Kind, Op, Reply, Stat};
 use super::path;
-use super::process::{Caller, Owner};
+use super::process::{Caller, Identity, Owner};
 use super::retry::{Backoff, is_transient};
 
 /// The host, the calling thread, and the errors that this call has logged so far.
@@ -29,8 +29,12 @@ impl Io {
         self.caller.windows
     }
 
+    pub(crate) fn identity(&self) -> &Identity {
+        self.caller.identity.get().expect("a thread is identified before it writes")
+    }
+
     pub(crate) fn me(&self) -> Owner {
-        *self.caller.owner.get().expect("a thread is identified before it writes")
+        self.identity().owner
     }
 
     /// Whole milliseconds since the epoch.
@@ -48,9 +52,10 @@ impl Io {
         f64::from(self.random()) < probability * (1u64 << 32) as f64
     }
 
-    /// Keeps retries inside a caller's time budget, until it is lifted with `None`.
-    pub(crate) fn limit_retries(&self, deadline: Option<u64>) {
-        self.retry_until.store(deadline.unwrap_or(u64::MAX), Relaxed);
+    /// Keeps retries inside a caller's time budget from now on, until it is lifted with `None`.
+    pub(crate) fn limit_retries(&self, budget_ms: Option<u64>) {
+        self.retry_until
+            .store(budget_ms.map_or(u64::MAX, |ms| self.host.monotonic().saturating_add(ms)), Relaxed);
     }
 
     /// Logs an error that a best-effort function goes on after, for `CODEX_PAIR_DEBUG`.
@@ -92,7 +97,7 @@ impl Io {
             };
             let passes = code == Code::Interrupted || is_transient(code, op.syscall(), self.is_windows());
             let delay = passes.then(|| {
-                let remaining = self.retry_until.load(Relaxed).saturating_sub(self.now());
+                let remaining = self.retry_until.load(Relaxed).saturating_sub(self.host.monotonic());
                 Backoff::default().delay_ms(failed, remaining as f64, self.random())
             });
             let Some(Some(ms)) = delay else { return Err(Error::system(code, op.syscall(), path)) };

@@ -1,8 +1,8 @@
 //! What a call knows of the thread and the process that made it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-/// The space in which a pid means something. A part that the system does not tell is zero.
+/// The space in which a pid means something. Outside Linux only `host` is told, and the rest is zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Domain {
     pub(crate) host: u32,
@@ -17,8 +17,18 @@ pub struct Owner {
     pub(crate) pid: u32,
     /// When the process started, in clock ticks since boot. Zero where `/proc` does not tell.
     pub(crate) start: u64,
-    /// The kernel's thread id where `/proc` tells it, else a random number.
+    /// The kernel's thread id where `/proc` tells it, else a random number with its top bit set.
     pub(crate) thread: u32,
+}
+
+/// Who a thread is, and what it can see of others.
+#[derive(Debug)]
+pub(crate) struct Identity {
+    pub(crate) owner: Owner,
+    /// Node's `process.platform`.
+    pub(crate) platform: String,
+    /// Whether `/proc/<pid>` describes the process that this one knows by that pid.
+    pub(crate) has_own_procfs: bool,
 }
 
 /// The JavaScript thread that calls are made for.
@@ -26,12 +36,14 @@ pub struct Owner {
 pub struct Caller {
     pub(crate) pid: u32,
     pub(crate) windows: bool,
-    pub(crate) owner: OnceLock<Owner>,
+    pub(crate) identity: OnceLock<Identity>,
+    /// Cloned by each of its witnesses, to count them.
+    pub(crate) witnesses: Arc<()>,
 }
 
 impl Caller {
     /// A thread of process `pid`. It has to be identified before it writes anything.
     pub fn new(pid: u32, windows: bool) -> Self {
-        Self { pid, windows, owner: OnceLock::new() }
+        Self { pid, windows, identity: OnceLock::new(), witnesses: Arc::default() }
     }
 }

@@ -1,28 +1,25 @@
-//! Measures a wait. It keeps moving when someone sets the clock back.
+//! Measures a wait, on the clock that nobody can set.
 
 use super::error::Result;
 use super::io::Io;
 
 pub(crate) struct Stopwatch {
-    last: u64,
-    elapsed: u64,
+    began: u64,
+    /// A test's fake clock may stand still, and a wait must end all the same.
+    slept: u64,
 }
 
 impl Stopwatch {
     pub(crate) fn start(io: &Io) -> Self {
-        Self { last: io.now(), elapsed: 0 }
+        Self { began: io.host.monotonic(), slept: 0 }
     }
 
-    pub(crate) fn elapsed_ms(&mut self, io: &Io) -> u64 {
-        let now = io.now();
-        self.elapsed += now.saturating_sub(std::mem::replace(&mut self.last, now));
-        self.elapsed
+    pub(crate) fn elapsed_ms(&self, io: &Io) -> u64 {
+        io.host.monotonic().saturating_sub(self.began).max(self.slept)
     }
 
     pub(crate) async fn sleep(&mut self, io: &Io, ms: u64) -> Result<()> {
-        let at_least = self.elapsed_ms(io) + ms;
-        io.sleep(ms).await?;
-        self.elapsed = self.elapsed_ms(io).max(at_least);
-        Ok(())
+        self.slept += ms;
+        io.sleep(ms).await
     }
 }

@@ -8,9 +8,9 @@ use std::fs::{self, File, FileType, Metadata};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::task::Poll;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use codex_pair_core::sys::{Access, Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat, locked};
 use fs2::FileExt;
@@ -85,6 +85,11 @@ impl Host for NativeHost {
         epoch_ms(SystemTime::now()) as u64
     }
 
+    fn monotonic(&self) -> u64 {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed().as_millis() as u64
+    }
+
     fn random(&self) -> u32 {
         // The standard library keys each of these differently, from a seed that the system gave it.
         RandomState::new().hash_one(()) as u32
@@ -112,6 +117,8 @@ fn perform(op: Op<'_>) -> io::Result<Reply> {
         Op::SetMode { file, mode } => os::set_mode(&opened(file).file, mode).map(done),
         Op::SetOwner { file, uid, gid } => os::set_owner(&opened(file).file, uid, gid).map(done),
         Op::TryLock { file, shared } => try_lock(&opened(file), shared).map(|got| Reply::Count(got.into())),
+        Op::IsHeld { path } => os::is_held(path).map(|held| Reply::Count(held.into())),
+        Op::Touch { path } => open(path, Access::Overwrite, 0)?.set_modified(SystemTime::now()).map(done),
         Op::FileStat { file } => os::file_stat(&opened(file).file).map(stat),
         Op::Stat { path, follow } => os::stat(path, follow).map(stat),
         Op::List { path } => list(path).map(Reply::Entries),
@@ -131,7 +138,7 @@ fn open(path: &str, access: Access, mode: u32) -> io::Result<File> {
     let mut options = File::options();
     match access {
         Access::Read => options.read(true),
-        Access::Create => options.write(true).create_new(true),
+        Access::Create | Access::Hold => options.write(true).create_new(true),
         Access::Append => options.read(true).append(true).create(true),
         Access::Overwrite => options.write(true),
     };

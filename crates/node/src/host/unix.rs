@@ -6,13 +6,30 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 
 use codex_pair_core::sys::{Access, Code};
 use rustix::buffer::spare_capacity;
-use rustix::fs::OFlags;
+use rustix::fs::{FlockOperation, OFlags, flock};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
 pub fn open(options: &mut OpenOptions, path: &str, access: Access, mode: u32) -> io::Result<File> {
     let no_follow = if access == Access::Append { OFlags::NOFOLLOW } else { OFlags::empty() };
-    options.custom_flags((OFlags::NONBLOCK | OFlags::NOCTTY | no_follow).bits() as i32).mode(mode).open(path)
+    let flags = OFlags::NONBLOCK | OFlags::NOCTTY | no_follow;
+    let file = options.custom_flags(flags.bits() as i32).mode(mode).open(path)?;
+    if access == Access::Hold {
+        // Where this fails, `is_held` tells.
+        _ = flock(&file, FlockOperation::NonBlockingLockExclusive);
+    }
+    Ok(file)
+}
+
+/// The lock that asks is a shared one, so that two who ask do not take each other for the holder.
+pub fn is_held(path: &str) -> io::Result<bool> {
+    match flock(
+        open(File::options().read(true), path, Access::Read, 0)?,
+        FlockOperation::NonBlockingLockShared,
+    ) {
+        Err(Errno::WOULDBLOCK) => Ok(true),
+        outcome => Ok(outcome.map(|()| false)?),
+    }
 }
 
 pub fn read_at(file: &File, offset: u64, len: usize) -> io::Result<Vec<u8>> {

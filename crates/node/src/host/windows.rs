@@ -28,6 +28,14 @@ pub fn open(options: &mut OpenOptions, path: &str, access: Access, _mode: u32) -
     options.custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
 }
 
+/// An open that shares nothing fails while anyone has the file open. So a holder needs no lock, and is in nobody's way.
+pub fn is_held(path: &str) -> io::Result<bool> {
+    match File::options().read(true).share_mode(0).open(path) {
+        Err(error) if error.raw_os_error() == Some(win::ERROR_SHARING_VIOLATION as i32) => Ok(true),
+        outcome => outcome.map(|_| false),
+    }
+}
+
 pub fn read_at(file: &File, offset: u64, len: usize) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; len];
     let count = file.seek_read(&mut bytes, offset)?;

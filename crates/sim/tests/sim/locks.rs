@@ -54,7 +54,7 @@ fn under_contention_nobody_starves() {
     let (longest, fewest) = contend(32, |_| json!(["record_review_failure", DIR, "0"]));
     assert!(longest < 5000 && fewest >= 2, "claims: {longest} ms, {fewest} calls");
     let (longest, fewest) = contend(32, |last| match last {
-        Some(id) if id.is_number() => json!(["release_lock", id]),
+        Some(id) if id["id"].is_number() => json!(["release_lock", id["id"]]),
         _ => acquire(2000, "exclusive"),
     });
     assert!(longest < 1500 && fewest >= 10, "public lock: {longest} ms, {fewest} calls");
@@ -143,13 +143,13 @@ fn a_writer_passes_a_young_ticket_but_not_a_starved_one_nor_waits_for_a_lapsed_o
         let id = holder.call(&acquire(0, "exclusive"));
         waiter.begin(&acquire(60_000, "exclusive"));
         keep_waiting(&machine, &mut waiter, waited);
-        holder.call(&json!(["release_lock", id]));
+        holder.call(&json!(["release_lock", id["id"]]));
         let began = machine.now();
         let id = holder.call(&acquire(2000, "exclusive"));
         assert!((least..=most).contains(&(machine.now() - began)));
         keep_waiting(&machine, &mut waiter, 200);
-        holder.call(&json!(["release_lock", id]));
-        assert!(waiter.finish().value.is_number());
+        holder.call(&json!(["release_lock", id["id"]]));
+        assert!(waiter.finish().value["id"].is_number());
         waiter.call(&json!(["release_all_locks"]));
         assert_eq!(machine.world().disk.paths("/d"), [""; 0]);
     }
@@ -166,11 +166,11 @@ fn a_reader_yields_to_a_waiting_writer_unless_it_would_wait_for_itself_or_in_vai
     keep_waiting(&machine, &mut writer, 20);
     let began = machine.now();
     assert_eq!(reader.call(&acquire(0, "shared"))["error"], "ELOCKTIMEOUT");
-    assert!(reader.call(&acquire_sync("shared", "claims")).is_number());
+    assert!(reader.call(&acquire_sync("shared", "claims"))["id"].is_number());
     reader.call(&json!(["release_all_locks"]));
-    assert!(late.call(&acquire(0, "shared")).is_number());
+    assert!(late.call(&acquire(0, "shared"))["id"].is_number());
     drop(writer);
-    assert!(reader.call(&acquire(2000, "shared")).is_number());
+    assert!(reader.call(&acquire(2000, "shared"))["id"].is_number());
     assert_eq!(machine.now(), began);
 }
 
@@ -181,7 +181,7 @@ fn a_sync_call_does_not_wait_for_its_own_thread() {
         let (mut first, mut second, mut third) = (machine.spawn(), machine.spawn(), machine.spawn());
         third.call(&json!(["acquire_lock", "/d/other", lock(json!({ "mechanism": mechanism }))]));
         for reader in [&mut first, &mut second] {
-            assert!(reader.call(&acquire_sync("shared", mechanism)).is_number());
+            assert!(reader.call(&acquire_sync("shared", mechanism))["id"].is_number());
         }
         for (process, code) in
             [(&mut first, "EDEADLK"), (&mut second, "EDEADLK"), (&mut third, "ELOCKTIMEOUT")]
@@ -199,12 +199,12 @@ fn an_exiting_holder_keeps_the_lock_until_it_is_dead_or_elsewhere_for_a_second()
     holder.call(&json!(["mark_locks_exiting"]));
     assert!(machine.world().disk.paths(CLAIMS)[0].starts_with(&format!("{CLAIMS}/exiting@{START_MS}.")));
     assert_eq!(waiter.call(&acquire(3000, "exclusive")), json!({ "error": "ELOCKTIMEOUT" }));
-    holder.call(&json!(["release_lock", id]));
+    holder.call(&json!(["release_lock", id["id"]]));
     assert_eq!(machine.world().disk.paths(CLAIMS), [""; 0]);
 
     let began = machine.now();
     machine.write(&format!("{CLAIMS}/exiting@{began}.1.{FOREIGN}"), "");
-    assert!(waiter.call(&acquire(2000, "exclusive")).is_number());
+    assert!(waiter.call(&acquire(2000, "exclusive"))["id"].is_number());
     assert!((1001..1100).contains(&(machine.now() - began)));
 }
 
@@ -220,7 +220,8 @@ fn of_two_who_try_once_and_withdraw_together_one_gets_the_free_lock() {
         for at in (0..2 * steps_in_step).map(|step| step % 2) {
             outcomes[at] = outcomes[at].take().or_else(|| both[at].step());
         }
-        let got = |at: usize| outcomes[at].take().unwrap_or_else(|| both[at].finish()).value.is_number();
+        let got =
+            |at: usize| outcomes[at].take().unwrap_or_else(|| both[at].finish()).value["id"].is_number();
         assert_eq!([0, 1].map(got).iter().filter(|&&got| got).count(), 1, "after {steps_in_step} steps");
     }
 }
@@ -231,8 +232,8 @@ fn a_release_frees_its_own_lock_and_no_other() {
     let mut process = machine.spawn();
     process.call(&acquire(0, "exclusive"));
     let second = process.call(&json!(["acquire_lock", "/d/other", lock(json!({ "timeout_ms": 0 }))]));
-    process.call(&json!(["release_lock", second]));
-    process.call(&json!(["release_lock", second]));
+    process.call(&json!(["release_lock", second["id"]]));
+    process.call(&json!(["release_lock", second["id"]]));
     assert_eq!(machine.spawn().call(&acquire(0, "exclusive"))["error"], "ELOCKTIMEOUT");
 }
 

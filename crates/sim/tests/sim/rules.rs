@@ -2,7 +2,7 @@
 
 use codex_pair_core::format::Encoding;
 use codex_pair_core::sys::Code;
-use codex_pair_sim::{Fault, Machine};
+use codex_pair_sim::{Fault, Machine, Place};
 use serde_json::json;
 
 use crate::{DIR, FAILURES, LOCKS, LOG, PAUSED, full_log, lock, scenarios};
@@ -101,8 +101,7 @@ fn without_hard_links_a_pause_is_still_written_once() {
 #[test]
 fn every_write_works_on_windows_which_replaces_no_open_file() {
     for scenario in scenarios::all() {
-        let machine = scenario.machine(0);
-        machine.world().windows = true;
+        let machine = scenario.machine_in(Place::WINDOWS, 0);
         let mut process = machine.spawn();
         process.call(&scenario.call);
         assert_eq!(scenario.look(&machine), scenario.after, "{}", scenario.name);
@@ -113,7 +112,7 @@ fn every_write_works_on_windows_which_replaces_no_open_file() {
 fn a_refused_rename_passes_on_windows_alone() {
     for windows in [false, true] {
         let machine = Machine::new(0);
-        machine.world().windows = windows;
+        machine.world().place = if windows { Place::WINDOWS } else { Place::LINUX };
         let mut process = machine.spawn();
         process.inject(0, Fault::Always("rename", Code::NotPermitted));
         process.begin(&json!(["write_file_atomic", "/file", "new"]));

@@ -1,6 +1,6 @@
 //! Every call that writes, with the state before it and what a reader sees afterwards.
 
-use codex_pair_sim::{Machine, Process};
+use codex_pair_sim::{Machine, Place, Process};
 use serde_json::{Value, json};
 
 use crate::{DIR, FAILURES, LOG, PAUSED, full_log, lock};
@@ -22,7 +22,12 @@ pub struct Scenario {
 
 impl Scenario {
     pub fn machine(&self, seed: u64) -> Machine {
+        self.machine_in(Place::LINUX, seed)
+    }
+
+    pub fn machine_in(&self, place: Place, seed: u64) -> Machine {
         let machine = Machine::new(seed);
+        machine.world().place = place;
         (self.arrange)(&machine);
         machine
     }
@@ -129,7 +134,7 @@ fn lines(machine: &Machine, _: &mut Process) -> Value {
 }
 
 fn append_line(line: &str, mechanism: &str) -> Value {
-    let lock = lock(json!({ "timeout_ms": 2000, "mechanism": mechanism }));
+    let lock = lock(json!({ "timeout_ms": 2000, "mechanism": mechanism, "tenure": "lease" }));
     json!(["append_line", "/d/file", line, { "max_bytes": 16 }, lock])
 }
 
@@ -151,7 +156,7 @@ pub fn all() -> Vec<Scenario> {
     let remove_ack = |hash: &str| json!(["remove_ack", DIR, hash, json!(hash).to_string()]);
     let cache = |text| json!(["set_cached_concerns", DIR, "a050", concerns(text)]);
     let write = |text| json!(["write_file_atomic", "/d/file", text, { "verify": true }]);
-    let document = |n: u32| json!(["write_document", "/d/file", n.to_string(), null, "reset"]);
+    let document = |n: u32| json!(["write_document", "/d/file", n.to_string(), "reset"]);
     let old_file: fn(&Machine) = |machine| machine.write("/d/file", "a.\nb.\nc.\nd.\ne.\n");
     let long_log: fn(&Machine) = |machine| machine.write(LOG, format!("{{}}\n{}", full_log()));
     let wide_log: fn(&Machine) = |machine| {

@@ -1,6 +1,6 @@
 //! Runs processes side by side in an order that a seed decides, and freezes and kills them on the way.
 
-use codex_pair_sim::{Machine, Process};
+use codex_pair_sim::{Machine, Place, Process};
 use fastrand::Rng;
 use serde_json::Value;
 
@@ -57,8 +57,14 @@ pub fn for_seeds(title: &str, count: u64, test: impl Fn(u64) + std::panic::RefUn
 
 /// Runs two to four processes until each has exited or been killed. A third of the seeds disturb nobody.
 pub fn run(machine: &Machine, seed: u64, script: Script<'_>) -> History {
+    run_in(machine, seed, &[Place::LINUX], script)
+}
+
+/// [`run`], with the processes in `places` by turns.
+pub fn run_in(machine: &Machine, seed: u64, places: &[Place], script: Script<'_>) -> History {
     let mut random = Rng::with_seed(seed);
-    let spawn = |_| Runner { process: Some(machine.spawn()), frozen_until: 0, event: 0 };
+    let spawn =
+        |at| Runner { process: Some(machine.spawn_in(places[at % places.len()])), frozen_until: 0, event: 0 };
     let mut runners: Vec<Runner> = (0..random.usize(2..=4)).map(spawn).collect();
     let mut history = History { events: Vec::new(), died: vec![0; runners.len()] };
     let (disturbs, switch_odds) = (!seed.is_multiple_of(3), random.u32(1..12));
@@ -93,7 +99,7 @@ pub fn run(machine: &Machine, seed: u64, script: Script<'_>) -> History {
         } else if disturbs && random.u32(..400) == 0 {
             dies = true;
         } else if disturbs && random.u32(..100) == 0 {
-            runner.frozen_until = machine.now() + random.u64(500..4000);
+            runner.frozen_until = machine.now() + random.u64(500..if places.len() > 1 { 9000 } else { 4000 });
             history.events[runner.event].was_frozen = true;
         } else if let Some(outcome) = process.step() {
             history.events[runner.event].ended = Some((tick, outcome.value));

@@ -133,7 +133,7 @@ struct Tenure {
 }
 
 /// Checks scripts that take a lock, make one more call, and release it.
-fn assert_exclusive(history: &History, holds: impl Fn(&Event) -> Option<bool>) {
+pub fn assert_exclusive(history: &History, holds: impl Fn(&Event) -> Option<bool>) {
     let mut tenures = Vec::new();
     for (index, event) in history.events.iter().enumerate() {
         if let (Some((from, _)), Some(shared)) = (&event.ended, holds(event)) {
@@ -154,7 +154,7 @@ fn assert_exclusive(history: &History, holds: impl Fn(&Event) -> Option<bool>) {
     }
 }
 
-fn value(event: &Event) -> &Value {
+pub fn value(event: &Event) -> &Value {
     event.ended.as_ref().map_or(&Value::Null, |(_, value)| value)
 }
 
@@ -194,7 +194,7 @@ fn a_public_lock_has_one_writer_or_only_readers() {
                 Some(acquire(if random.u8(..3) == 0 { "shared" } else { "exclusive" }))
             }
             calls if calls % 3 == 1 => Some(json!(["write_file_atomic", "/d/file", "work"])),
-            calls => Some(json!(["release_lock", value(own[calls - 2])])),
+            calls => Some(json!(["release_lock", value(own[calls - 2])["id"]])),
         });
         assert!(
             history.events.iter().all(|event| value(event).get("error").is_none()),
@@ -205,9 +205,7 @@ fn a_public_lock_has_one_writer_or_only_readers() {
             (name(event) == "acquire_lock").then(|| event.call[2]["mode"] == "shared")
         });
         assert!(
-            machine
-                .spawn()
-                .call(&json!(["acquire_lock", "/d/file", lock(json!({ "timeout_ms": 0 }))]))
+            machine.spawn().call(&json!(["acquire_lock", "/d/file", lock(json!({ "timeout_ms": 0 }))]))["id"]
                 .is_number()
         );
     });

@@ -1,7 +1,7 @@
 //! What a waiter sees in the locks folder, and whom it evicts.
 
+use crate::owner::Tag;
 use crate::owner::temp::{clear_if_orphan, remove_entry};
-use crate::owner::{Liveness, Tag};
 use crate::sys::{Io, Result};
 
 /// How long a waiter watches a claim of a live process before it takes that process for frozen.
@@ -42,11 +42,8 @@ impl<'a> Rivals<'a> {
                 Some(tag) if tag.label == ours.label => {
                     let first_seen = watched.iter().find(|(known, _)| *known == tag).map(|&(_, at)| at);
                     let stuck = match first_seen {
-                        None => tag.owner.pid_liveness(io).await == Liveness::Dead,
-                        Some(at) => {
-                            clock_ms - at >= FROZEN_MS
-                                || tag.owner.thread_liveness(io).await == Liveness::Dead
-                        }
+                        None => tag.owner.has_vanished(io).await,
+                        Some(at) => clock_ms - at >= FROZEN_MS || tag.is_dead(io).await,
                     };
                     if !(stuck && remove_entry(io, self.folder, &entry).await?) {
                         self.watched.push((tag, first_seen.unwrap_or(clock_ms)));

@@ -30,7 +30,7 @@ struct Appender<'a> {
     path: String,
     line: &'a str,
     max_bytes: u64,
-    /// The file that has the line. It stays open between tries, or its inode number could go to another.
+    /// The file that has the line. It stays open between tries.
     written_to: Option<File>,
 }
 
@@ -51,8 +51,7 @@ impl Appender<'_> {
     /// Whether an earlier try wrote to the file that is still the log.
     async fn is_written(&mut self) -> Result<bool> {
         let Some(earlier) = self.written_to.take() else { return Ok(false) };
-        let (open, named) = (earlier.stat(self.io).await?, self.io.lstat(&self.path).await?);
-        let is_same = named.is_some_and(|named| (named.inode, named.size) == (open.inode, open.size));
+        let is_same = earlier.is_at(self.io, &self.path).await?;
         self.written_to = is_same.then_some(earlier);
         Ok(is_same)
     }
@@ -124,7 +123,7 @@ async fn try_rotate(io: &Io, path: &str, max_bytes: u64) -> Result<()> {
 async fn rotate_elsewhere(io: &Io, path: &str) -> Result<()> {
     let Some((log, stat)) = io.open_to_read(path).await? else { return Ok(()) };
     match newest(io, &log, &stat).await? {
-        Some(kept) => fs::keep_lines(io, path, log, &stat, &kept).await,
+        Some(kept) => fs::keep_lines(io, path, log, &stat, &kept, None).await,
         None => Ok(()),
     }
 }

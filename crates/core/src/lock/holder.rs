@@ -1,0 +1,118 @@
+//! Who holds a claim, and whether it may be taken from them.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::role::Role;
+use super::wait::Mode;
+use crate::owner::{Liveness, Scope, Suspect, Tag, Verdict, sibling};
+use crate::sys::{Io, Result, if_present};
+
+/// How long a lease lasts unrenewed.
+const LEASE_MS: f64 = 5000.0;
+/// How often a holder renews its claim.
+pub const RENEW_MS: u64 = 1000;
+const EXIT_MS: u64 = 1000;
+
+/// A claim in a lock's folder.
+pub(super) struct Holder {
+    pub(super) tag: Tag,
+    role: Role,
+    verdict: Verdict,
+    /// How long ago the claim was made or renewed. Negative if that was by a clock ahead of ours.
+    age_ms: f64,
+}
+
+impl Holder {
+    /// Looks no further than the pid.
+    pub(super) async fn glance(io: &Io, tag: Tag, role: Role) -> Self {
+        let verdict =
+            if tag.owner.has_vanished(io).await { Verdict::Dead } else { Verdict::Unknown("it is new") };
+        Self { tag, role, verdict, age_ms: 0.0 }
+    }
+
+    /// Gathers all the evidence. A claim that cannot be read is judged by its name.
+    pub(super) async fn examine(io: &Io, folder: &str, tag: Tag, role: Role) -> Self {
+        let path = tag.path(folder);
+        let stat = io.log_err(io.lstat(&path).await).flatten();
+        let seen_ms = stat.map_or(io.now() as f64, |stat| stat.modified_ms);
+        let has_witness = stat.is_some_and(|stat| (1..32).contains(&stat.size));
+        let platform = if has_witness { io.log_err(io.read(&path).await).flatten() } else { None };
+        let witness =
+            platform.as_ref().and_then(|bytes| str::from_utf8(bytes).ok()).map(|name| (&*path, name));
+        let verdict = Suspect { owner: tag.owner, scope: Scope::Thread, seen_ms, witness }.judge(io).await;
+        Self { tag, role, verdict, age_ms: io.now() as f64 - seen_ms }
+    }
+
+    pub(super) fn is_dead(&self) -> bool {
+        self.verdict == Verdict::Dead
+    }
+
+    /// Whether its claim may be removed, by a waiter that gave `stale_ms` or did not.
+    pub(super) fn has_forfeited(&self, io: &Io, stale_ms: Option<f64>) -> bool {
+        match (self.verdict, self.role) {
+            (Verdict::Dead, _) => true,
+            (Verdict::Alive(_), _) => false,
+            (Verdict::Unknown(_), _) if stale_ms.is_some_and(|stale| self.age_ms > stale.max(0.0)) => true,
+            // Evicting a lease is safe, so a clock that was set back must not prolong it.
+            (Verdict::Unknown(_), Role::Lease) => self.age_ms.abs() >= LEASE_MS,
+            (Verdict::Unknown(_), Role::Exiting(since)) => io.now().abs_diff(since) > EXIT_MS,
+            (Verdict::Unknown(_), _) => false,
+        }
+    }
+
+    /// Who holds the lock, how we know, and what to do.
+    pub(super) fn explain(&self, folder: &str) -> String {
+        let (pid, seconds) = (self.tag.owner.pid, (self.age_ms / 1000.0) as u64);
+        match (self.verdict, self.role) {
+            (Verdict::Unknown(why), Role::Lease | Role::Exiting(_)) => format!(
+                "it is held by pid {pid}, which cannot be asked ({why}). \
+                 Try again: unless it lives, the lock is free within five seconds"
+            ),
+            (Verdict::Unknown(why), _) => format!(
+                "it is held by pid {pid}, which cannot be asked ({why}) and was last seen {seconds} s ago. \
+                 If it is gone, pass staleMs, or remove {}",
+                self.tag.path(folder)
+            ),
+            (Verdict::Alive(how), _) => {
+                format!("it is held by pid {pid}, which is alive ({how}). Wait longer, or end it")
+            }
+            (Verdict::Dead, _) => format!("it was held by pid {pid}, which is dead"),
+        }
+    }
+}
+
+/// One holder of a lock, as `lockHolders` tells it.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct HolderInfo {
+    pid: u32,
+    shared: bool,
+    age_ms: u64,
+    #[ts(type = r#""alive" | "unknown""#)]
+    holder: Liveness,
+}
+
+/// Who holds the default lock on `path`. It only reads.
+pub async fn holders(io: &Io, path: &str) -> Result<Vec<HolderInfo>> {
+    let folder = sibling::hidden(&io.resolve_links(path).await?.0, "claims");
+    let mut holders = Vec::new();
+    for tag in if_present(io.list(&folder).await)?.unwrap_or_default().iter().filter_map(Tag::of) {
+        let role = Role::parse(&tag.label);
+        if matches!(role, Role::Ticket(..) | Role::Draft) {
+            continue;
+        }
+        let found = Holder::examine(io, &folder, tag, role).await;
+        if !found.has_forfeited(io, None) {
+            let age_ms = io.now().saturating_sub(found.tag.time).max(found.age_ms as u64);
+            let shared = matches!(role, Role::Claim(Mode::Shared));
+            holders.push(HolderInfo {
+                pid: found.tag.owner.pid,
+                shared,
+                age_ms,
+                holder: found.verdict.into(),
+            });
+        }
+    }
+    Ok(holders)
+}

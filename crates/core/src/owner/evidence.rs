@@ -1,0 +1,96 @@
+//! Gathers what can be found out about a holder from here.
+
+use super::identity::MADE_UP;
+use super::procfs::{self, ProcessStat};
+use super::verdict::{Evidence, Pid, Verdict, verdict};
+use super::witness;
+use crate::sys::{Code, Domain, Io, Op, Owner, failed_with};
+
+/// What has to end for a holder to be dead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Process,
+    /// A terminated worker runs no `finally`, and its process goes on.
+    Thread,
+}
+
+/// A holder, as its claim describes it.
+pub(crate) struct Suspect<'a> {
+    pub(crate) owner: Owner,
+    pub(crate) scope: Scope,
+    /// When its claim was made or last renewed, in epoch milliseconds.
+    pub(crate) seen_ms: f64,
+    /// The path of its witness, and the platform that it names.
+    pub(crate) witness: Option<(&'a str, &'a str)>,
+}
+
+impl Suspect<'_> {
+    pub(crate) async fn judge(&self, io: &Io) -> Verdict {
+        let mut evidence = Evidence { pid: self.pid(io).await, witness: None, rebooted: false };
+        // One proof is enough.
+        if let Verdict::Unknown(_) = verdict(evidence) {
+            if let Some((path, platform)) = self.witness {
+                evidence.witness = witness::ask(io, path, platform, self.owner.domain).await;
+            }
+            evidence.rebooted = self.is_of_an_earlier_boot(io).await;
+        }
+        verdict(evidence)
+    }
+
+    async fn pid(&self, io: &Io) -> Pid {
+        let Owner { domain, pid, start, thread } = self.owner;
+        if self.owner == io.me() {
+            return Pid::Same;
+        } else if !shares_our_pids(io, domain) {
+            return Pid::Foreign;
+        } else if is_gone(io, pid).await {
+            return Pid::Gone;
+        }
+        // With `hidepid` another user's process has no entry, so a missing one proves nothing.
+        let stat = if io.identity().has_own_procfs { ProcessStat::read(io, pid).await } else { None };
+        let Some(stat) = stat else { return Pid::Answers };
+        if stat.exited {
+            return Pid::Gone;
+        } else if stat.start != start {
+            return if procfs::shares_our_clock(io, pid).await { Pid::Reused } else { Pid::Answers };
+        } else if self.scope == Scope::Process || thread == pid {
+            return Pid::Same;
+        }
+        match io.lstat_each(&[pid, thread].map(|thread| format!("/proc/{pid}/task/{thread}"))).await[..] {
+            [_, Ok(Some(_))] => Pid::Same,
+            [Ok(Some(_)), Ok(None)] if thread & MADE_UP == 0 => Pid::Gone,
+            _ => Pid::Answers,
+        }
+    }
+
+    async fn is_of_an_earlier_boot(&self, io: &Io) -> bool {
+        let (ours, theirs) = (io.me().domain, self.owner.domain);
+        ours.host == theirs.host
+            && ours.boot != theirs.boot
+            && ours.boot.min(theirs.boot) != 0
+            && procfs::boot_time_ms(io).await.is_some_and(|booted| self.seen_ms < booted)
+    }
+}
+
+/// On Linux that takes one boot and one pid namespace, whatever the host is called. Elsewhere, one host name.
+fn shares_our_pids(io: &Io, theirs: Domain) -> bool {
+    let ours = io.me().domain;
+    ours == theirs || (ours.boot != 0 && (ours.boot, ours.namespace) == (theirs.boot, theirs.namespace))
+}
+
+/// Whether no process that we can see has this pid.
+pub async fn is_gone(io: &Io, pid: u32) -> bool {
+    // Zero, and whatever is negative as a `pid_t`, would address a group of processes.
+    pid.cast_signed() <= 0 || failed_with(&io.perform(Op::Probe { pid }, "").await, Code::NoProcess)
+}
+
+impl Owner {
+    pub(crate) fn same_process(&self, other: &Self) -> bool {
+        (self.domain, self.pid, self.start) == (other.domain, other.pid, other.start)
+    }
+
+    /// The proof of death that costs one system call and no file. Most killed holders fail it.
+    pub(crate) async fn has_vanished(&self, io: &Io) -> bool {
+        shares_our_pids(io, self.domain) && is_gone(io, self.pid).await
+    }
+}

@@ -1,0 +1,135 @@
+//! What an inflight lock holds. Line 1 is the pid, and line 2 is JSON that tells the holder from any other.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::format::{JsNumber, Json, JsonBuf, json, text};
+use crate::owner::{Liveness, Scope, Suspect, TempFile, Witness};
+use crate::sys::{Access, Domain, Io, Kind, Owner, Result};
+
+/// The second line of a lock file.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Details<'a> {
+    domain: String,
+    start: u64,
+    thread: u32,
+    file: Json<'a>,
+    ttl_ms: JsNumber,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<&'a str>,
+}
+
+/// A lock file as it was found.
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Lock {
+    /// Where it is.
+    pub lock_path: String,
+    /// The reviewed file, which a lock of the reference module does not tell.
+    #[ts(type = "string | null")]
+    pub file: Option<JsonBuf>,
+    /// Its holder's pid.
+    pub pid: Option<u32>,
+    /// How long ago it was taken.
+    pub age_ms: u64,
+    /// How long its holder meant it to last.
+    pub ttl_ms: Option<f64>,
+    /// Whether its holder lives. Unknown for a bare pid, which could be from anywhere.
+    pub holder: Liveness,
+    #[serde(skip)]
+    owner: Option<Owner>,
+    #[serde(skip)]
+    pub(super) modified_ms: f64,
+}
+
+impl Lock {
+    pub(super) async fn read(io: &Io, path: &str) -> Result<Option<Self>> {
+        let Some(mut stat) = io.lstat(path).await? else { return Ok(None) };
+        let mut content = Vec::new();
+        if stat.kind == Kind::File {
+            // Age and content must be those of one file, which may be newer than the one just seen.
+            let Some((file, opened)) = io.open_to_read(path).await? else { return Ok(None) };
+            content = file.read_at(io, 0, opened.size.min(1 << 16) as usize).await?;
+            stat = opened;
+        }
+        let content = text::decode(&content);
+        let (pid, details) = content.split_once('\n').unwrap_or((&content, ""));
+        let pid = pid.trim_ascii().parse().ok();
+        let details = Json::parse(details).map(Json::members).unwrap_or_default();
+        let owner = pid.and_then(|pid| {
+            let domain = Domain::parse(&details.get("domain")?.string()?)?;
+            let (start, thread) = (details.get_number("start")? as u64, details.get_number("thread")? as u32);
+            Some(Owner { domain, pid, start, thread })
+        });
+        let platform = details.get("witness").and_then(Json::string);
+        let (seen_ms, witness) = (stat.modified_ms, platform.as_deref().map(|platform| (path, platform)));
+        let holder = match owner {
+            Some(owner) => Suspect { owner, scope: Scope::Process, seen_ms, witness }.judge(io).await.into(),
+            None => Liveness::Unknown,
+        };
+        let (file, ttl_ms) = (details.get_string("file").map(Json::to_buf), details.get_number("ttlMs"));
+        let (lock_path, modified_ms) = (path.to_owned(), stat.modified_ms);
+        Ok(Some(Self {
+            lock_path,
+            file,
+            pid,
+            age_ms: (io.now() as f64 - modified_ms) as u64,
+            ttl_ms,
+            holder,
+            owner,
+            modified_ms,
+        }))
+    }
+
+    pub(super) fn is_held(&self, io: &Io, ttl_ms: f64) -> bool {
+        io.now() as f64 - self.modified_ms <= ttl_ms && self.holder != Liveness::Dead
+    }
+
+    /// Whether this thread took it. A bare pid says no more than which process did.
+    pub(super) fn is_ours(&self, io: &Io) -> bool {
+        self.owner.map_or(self.pid == Some(io.me().pid), |owner| owner == io.me())
+    }
+}
+
+/// The lock that a caller asks for.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) shown: Json<'a>,
+    pub(super) ttl_ms: f64,
+}
+
+impl Request<'_> {
+    /// Windows replaces no file that is open, so there a witness would keep an expired lock from being taken over.
+    pub(super) fn access(io: &Io) -> Access {
+        if io.is_windows() { Access::Create } else { Witness::access(io) }
+    }
+
+    /// Writes the lock into a file that was just created with `access`. A failure removes it.
+    pub(super) async fn write(
+        self,
+        io: &Io,
+        TempFile { path, file }: TempFile,
+        access: Access,
+    ) -> Result<(String, Option<Witness>)> {
+        let held = if access == Access::Hold { Witness::confirm(io, file, &path).await } else { Err(file) };
+        let Owner { domain, pid, start, thread } = io.me();
+        let witness = held.is_ok().then_some(&*io.identity().platform);
+        let details = Details {
+            domain: domain.to_string(),
+            start,
+            thread,
+            file: self.shown,
+            ttl_ms: JsNumber(self.ttl_ms),
+            witness,
+        };
+        let body = format!("{pid}\n{}\n", json::to_json(&details).text());
+        let written =
+            held.as_ref().map_or_else(|file| file, Witness::file).write_all(io, body.as_bytes()).await;
+        let witness = held.ok();
+        if written.is_err() {
+            io.log_err(io.unlink(&path).await);
+        }
+        written.map(|_| (path, witness))
+    }
+}

@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail, ROOT } from "./lib/run.js";
@@ -22,11 +22,13 @@ process.on("exit", () => {
 });
 
 // The story must not depend on the settings of whoever runs it, except for the backend.
-const isSetting = (/** @type {string} */ name) => /^(CODEX_PAIR_.*_(MS|BYTES)|EXAMPLE_REVIEWER)$/.test(name);
+const isSetting = (/** @type {string} */ name) =>
+  /^(CODEX_PAIR_.*_(MS|BYTES)|CODEX_PAIR_DISABLED|EXAMPLE_REVIEWER)$/.test(name);
 const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting(name)));
 
 installPlugin("1.0.0");
-write(join(project, ".codex-pair", "context.md"), "A small shop.\n");
+installCommand();
+write(join(project, ".codex-pair", "context.md"), "---\nblockOn: HIGH\n---\nA small shop.\n");
 
 chapter("A review", "The agent edits cart.js, and the PostToolUse hook reviews it.");
 const cart = "// FIXME: rounds down\nexport const total = (sum) => Math.floor(sum);\n";
@@ -44,6 +46,14 @@ show(await edit("cart.js", `${cart}export const none = [];\n`), "BLOCKING");
 console.log("\nThe Stop hook does not let it finish:");
 show(await hook("stop", {}), "Fix it");
 
+chapter("What was found", "The command shows the concern, and the hash that would acknowledge it.");
+await command("findings");
+await command("why", "cart.js");
+
+chapter("A review that is out of date", "Someone changes tax.js in an editor, where no hook sees it.");
+write(join(project, "tax.js"), "export const rate = 0.21;\n");
+await command("why", "tax.js");
+
 chapter("Three failures pause reviews", "The reviewer breaks.");
 const broken = reviewer("broken", 'console.error("401: the API key has expired"); process.exit(1);');
 for (const attempt of [1, 2, 3]) {
@@ -58,6 +68,7 @@ show(await edit("cart.js", "export const total = (sum) => Math.round(sum);\n"), 
 
 chapter("What it left behind", "The command reads the same state.");
 await command("log");
+await command("stats");
 await command("status");
 
 /** The first review waits at a gate until the second hook has come and gone, so no timing is involved. */
@@ -91,6 +102,14 @@ function installPlugin(version) {
   fs.cpSync(join(ROOT, "examples", "plugin"), plugin, { recursive: true });
   fs.mkdirSync(dirname(dependency));
   fs.symlinkSync(ROOT, dependency, "junction");
+}
+
+/** Puts the command on the PATH, as a global install does. On Windows a link would need a privilege. */
+function installCommand() {
+  if (process.platform === "win32") return;
+  fs.mkdirSync(join(stage, "bin"));
+  fs.symlinkSync(join(ROOT, "dist", "cli.mjs"), join(stage, "bin", "codex-pair-state"));
+  environment.PATH = join(stage, "bin") + delimiter + environment.PATH;
 }
 
 /**

@@ -32,12 +32,16 @@ export function surroundings(project, backendError) {
   const refusals = calls.writtenPaths(project).map((path) => [path, refusalToWrite(path)]);
   return {
     badVariables: toJson(variables.filter(({ raw, valid }) => raw !== undefined && !valid)),
+    disabled: process.env.CODEX_PAIR_DISABLED,
     backendError,
     nativeError: isVendored() ? null : backendInfo().nativeError,
     refusals: toJson(Object.fromEntries(refusals)),
-    ttls: { quota: quotaPauseTtl.value, failures: failuresPauseTtl.value },
+    ttls: ttls(),
   };
 }
+
+/** How long automatic pauses last. */
+export const ttls = () => ({ quota: quotaPauseTtl.value, failures: failuresPauseTtl.value });
 
 /**
  * Asks the system, because a trial write would be a change.

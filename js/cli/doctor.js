@@ -3,8 +3,9 @@
 import { backendInfo } from "../state.js";
 import { calls } from "./core.js";
 import { loadAnyBackend, surroundings } from "./diagnosis.js";
+import { placeOf } from "./entries.js";
 import { commandLine, findProject, isVendored, shortPath } from "./project.js";
-import { paint, print, printJson } from "./terminal.js";
+import { paint, print, printJson, printWrapped } from "./terminal.js";
 import { oneLine, plural } from "./text.js";
 
 /** @import { Finding } from "../generated/calls.js" */
@@ -15,7 +16,8 @@ export const doctor = {
   usage: ["doctor [--fix]"],
   details:
     "Changes nothing without --fix, and exits with 1 while anything is wrong.\n" +
-    "--fix keeps damaged files in .codex-pair/state/set-aside/. It never ends a pause or frees a live lock.",
+    "--fix keeps damaged files in .codex-pair/state/set-aside/. It never ends a pause, frees a live lock " +
+    "or edits context.md, include or ignore.",
   options: { fix: { help: "Fix what is safe to fix" } },
   examples: ["doctor", "doctor --fix"],
   run(options) {
@@ -30,7 +32,10 @@ export const doctor = {
     if (options.json) return printJson({ project, backend, findings, fixed });
 
     print(paint("dim", "Project  "), project);
-    print(paint("dim", "Backend  "), `${backend.backend} ${backend.version}, because ${whyBackend(backend)}`);
+    printWrapped(
+      [paint("dim", "Backend  ")],
+      `${backend.backend} ${backend.version}, because ${whyBackend(backend)}`,
+    );
     print(paint("dim", "         "), backend.path);
     for (const finding of [...fixed, ...findings]) {
       print();
@@ -49,17 +54,18 @@ function whyBackend({ backend, nativeError }) {
 }
 
 /** @type {(project: string, finding: Finding, isFixed: boolean, options: { dir?: string }) => void} */
-function printFinding(project, { kind, path, cause, cure, command, keptAt, error }, isFixed, options) {
-  const title = path ? shortPath(project, path) : kind === "no-addon" ? "the addon" : "the environment";
+function printFinding(project, finding, isFixed, options) {
+  const { kind, cause, cure, command, keptAt, error } = finding;
+  const title = placeOf(project, finding) ?? (kind === "no-addon" ? "the addon" : "the environment");
   print(isFixed ? paint("green", "Fixed    ") : paint("red", "Problem  "), paint("bold", title));
   /** @type {(label: string, text: string) => void} */
-  const detail = (label, text) => print(paint("dim", `  ${label.padEnd(7)}`), text);
+  const detail = (label, text) => printWrapped([paint("dim", `  ${label.padEnd(7)}`)], text);
   detail("Cause", oneLine(cause));
   if (keptAt) detail("Kept", shortPath(project, keptAt));
   if (isFixed) return;
   detail("Cure", cure);
   if (error) detail("Failed", error);
-  else if (command) detail("Run", commandLine(command, options));
+  else if (command) print(paint("dim", "  Run    "), commandLine(command, options));
 }
 
 /** @type {(findings: Finding[], fixed: Finding[]) => string} */

@@ -1,7 +1,7 @@
 // `--help`, and the suggestion for a mistyped name.
 
 import { distance } from "fastest-levenshtein";
-import { print, printSection } from "./terminal.js";
+import { print, printSection, printWrapped } from "./terminal.js";
 
 /** @import { Command, Option } from "./command.js" */
 
@@ -24,14 +24,17 @@ export function printOverview(commands, options) {
     Object.entries(commands).map(([name, { summary }]) => `${name.padEnd(10)} ${summary}`),
   );
   printSection("Options", optionLines(options));
-  printSection("Examples", ["status", "doctor --fix", "log --since 2h", "log --help"].map(invocation));
+  printSection(
+    "Examples",
+    ["status", "why src/cart.js", "findings", "doctor --fix", "log --since 2h", "log --help"].map(invocation),
+  );
   printSection("Exit status", ["0 success, 1 a failure or a finding of doctor, 2 wrong usage"]);
 }
 
 /** @type {(command: Command, options: Record<string, Option>) => void} */
 export function printHelp({ summary, details, usage, examples }, options) {
   print(`${summary}.`);
-  for (const line of details.split("\n")) print(line);
+  for (const line of details.split("\n")) printWrapped([], line);
   printSection("Usage", usage.map(invocation));
   printSection("Options", optionLines(options));
   printSection("Examples", examples.map(invocation));
@@ -45,11 +48,17 @@ export function printHelp({ summary, details, usage, examples }, options) {
 export function suggestion(typed, names) {
   const word = typed.toLowerCase().slice(0, 40);
   const [best] = names
-    .map((name) => ({ name, edits: word.length > 2 && name.startsWith(word) ? 0 : distance(word, name) }))
-    .filter(({ name, edits }) => edits <= (name.length > 3 ? 2 : 1) || isAnagram(word, name))
+    .map((name) => ({ name, edits: editsBetween(word, name) }))
+    .filter(({ name, edits }) => edits <= (name.length > 3 ? 2 : 1))
     .sort((a, b) => a.edits - b.edits);
   return best ? ` Did you mean ${best.name}?` : "";
 }
 
-/** @type {(a: string, b: string) => boolean} */
-const isAnagram = (a, b) => [...a].sort().join("") === [...b].sort().join("");
+/**
+ * A name that was cut short, or whose letters were swapped, is nearer than any other.
+ * @type {(word: string, name: string) => number}
+ */
+function editsBetween(word, name) {
+  const isAnagram = [...word].sort().join("") === [...name].sort().join("");
+  return isAnagram || (word.length > 2 && name.startsWith(word)) ? 0 : distance(word, name);
+}

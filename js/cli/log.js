@@ -6,10 +6,9 @@ import { UsageError } from "./command.js";
 import { calls } from "./core.js";
 import { follow } from "./follow.js";
 import { logTable } from "./log-table.js";
-import { commandLine, findProject } from "./project.js";
+import { findProject, mentionDamage } from "./project.js";
 import { printJson, say } from "./terminal.js";
-import { plural } from "./text.js";
-import { parseSince } from "./time.js";
+import { SINCE_OPTION, sinceOf } from "./time.js";
 
 /** @import { LogEntry } from "../state/log.js" */
 
@@ -26,13 +25,13 @@ export const log = {
       value: "N",
       help: `The newest N entries (default: ${DEFAULT_COUNT}; all with --since)`,
     },
-    since: { value: "WHEN", help: "From 90s, 30m, 2h, 7d or 1w ago, or from an ISO date" },
+    since: SINCE_OPTION,
     file: { value: "F", help: "Only the entries of this file" },
     follow: { short: "f", help: "Go on printing new entries" },
   },
   examples: ["log -n 50", "log --since 2h --file src/cart.js", "log --follow --json"],
   async run(options) {
-    const since = options.since === undefined ? undefined : earliest(options.since);
+    const since = sinceOf(options.since);
     const count = countOf(options.limit) ?? (since === undefined ? DEFAULT_COUNT : Infinity);
     const project = findProject(options);
     // Hooks log absolute paths, and people type them from the current folder or from the project's top.
@@ -56,22 +55,13 @@ export const log = {
     if (entries.length === 0 && count > 0) {
       say(`No ${options.file || options.since ? "such " : ""}entries in ${logPath(project)}.`);
     }
-    if (damagedLines > 0) {
-      say(`Passed over ${plural(damagedLines, "damaged line")}. See: ${commandLine("doctor", options)}`);
-    }
+    mentionDamage(damagedLines, options);
   },
 };
 
 /** @param {LogEntry[]} entries */
 function printJsonLines(entries) {
   for (const entry of entries) printJson(entry, 0);
-}
-
-/** @param {string} text */
-function earliest(text) {
-  const time = parseSince(text);
-  if (!Number.isNaN(time)) return Math.max(0, Math.floor(time));
-  throw new UsageError(`--since takes a duration such as 30m, 2h or 7d, or an ISO date, not "${text}"`);
 }
 
 /** @param {string | undefined} text */

@@ -5,23 +5,26 @@ import { messageOf } from "../internal/report.js";
 import { ack } from "./ack.js";
 import { UsageError } from "./command.js";
 import { doctor } from "./doctor.js";
+import { findings } from "./findings.js";
 import { printHelp, printOverview, suggestion } from "./help.js";
 import { log } from "./log.js";
 import * as packaging from "./packaging.js";
 import { pause, resume } from "./pause.js";
 import { commandLine } from "./project.js";
+import { stats } from "./stats.js";
 import { status } from "./status.js";
 import { telemetry } from "./telemetry.js";
 import { print, say } from "./terminal.js";
+import { why } from "./why.js";
 
 /** @import { Command, Option } from "./command.js" */
 
 /** @type {Record<string, Command>} */
-const COMMANDS = { status, doctor, log, pause, resume, ack, telemetry, ...packaging };
+const COMMANDS = { status, doctor, why, findings, log, stats, pause, resume, ack, telemetry, ...packaging };
 
 /** @type {Record<string, Option>} */
 const COMMON_OPTIONS = {
-  dir: { value: "DIR", help: "The project (default: the nearest at or above this folder)" },
+  dir: { value: "DIR", help: "The project (default: the nearest one, going up)" },
   json: { help: "Print JSON" },
   help: { short: "h", help: "Show this help" },
   version: { short: "V", help: "Show the version" },

@@ -2,16 +2,29 @@
 
 import { bundleDir, fs, nodePath } from "../internal/builtins.js";
 import { findMarkerDir, pairRoot } from "../state.js";
+import { UsageError } from "./command.js";
+import { calls } from "./core.js";
+import { pathArgument, program, quoted } from "./invocation.js";
+import { say } from "./terminal.js";
+import { plural } from "./text.js";
 
 /**
  * The project's top folder. Outside one it throws, and says where it looked.
  * @param {{ dir?: string }} options
+ * @param {string} [file] Where to start, if not in the current folder.
  */
-export function findProject({ dir }) {
-  const start = nodePath.resolve(dir ?? ".");
+export function findProject({ dir }, file) {
+  const start = nodePath.resolve(dir ?? (file ? nodePath.dirname(file) : "."));
   const nearest = findMarkerDir(start);
   if (dir === undefined) {
     if (nearest) return nearest;
+    const main = calls.missingProject(start)?.main;
+    if (main) {
+      throw new Error(
+        "no project here: this linked git worktree has no .codex-pair/context.md, so its edits are not " +
+          `reviewed. For the main checkout's project, pass --dir ${quoted(main)}`,
+      );
+    }
     throw new Error(
       `no project here: looked for .codex-pair/context.md in ${start} and the folders above it ` +
         "(20 at most, and none above your home folder). Create that file to switch reviews on, or pass --dir.",
@@ -20,6 +33,24 @@ export function findProject({ dir }) {
   if (fs.existsSync(pairRoot(start))) return start;
   const hint = nearest ? ` Did you mean --dir ${quoted(nearest)}?` : "";
   throw new Error(`no project in ${start}: looked for ${pairRoot(start)}.${hint}`);
+}
+
+/**
+ * The file that `name` stands for, and its project, if it has one.
+ * People type a path from the current folder, or copy one that starts at the project's top.
+ * @param {string | undefined} name
+ * @param {{ dir?: string }} options
+ */
+export function findFile(name, options) {
+  if (!name) throw new UsageError("name a FILE");
+  const named = options.dir === undefined ? undefined : findProject(options);
+  const folders = named ? [named, "."] : [".", findMarkerDir(".") ?? "."];
+  const candidates = folders.map((folder) => nodePath.resolve(folder, name));
+  const file = candidates.find(fs.existsSync) ?? candidates[0];
+  if (fs.existsSync(file) && fs.statSync(file).isDirectory()) {
+    throw new UsageError(`${name} is a folder: name a file`);
+  }
+  return { file, project: named ?? findMarkerDir(nodePath.dirname(file)) ?? undefined };
 }
 
 /**
@@ -32,24 +63,33 @@ export function shortPath(project, path) {
   return path.startsWith(prefix) ? path.slice(prefix.length) : path;
 }
 
-/** Whether this is a copy that `vendor` wrote, which has no addon and is on nobody's PATH. */
+/** Whether this is a copy that `vendor` wrote. */
 export const isVendored = () => fs.existsSync(nodePath.join(bundleDir(), "vendored.json"));
 
 /**
  * What to type to run `words` on the same project.
  * @param {string} words
  * @param {{ dir?: string }} [options]
+ * @param {string} [file] An absolute path, to follow the words.
  */
-export function commandLine(words, { dir } = {}) {
-  const program = isVendored() ? `node ${quoted(nodePath.join(bundleDir(), "cli.mjs"))}` : "codex-pair-state";
-  return `${program} ${words}${dir === undefined ? "" : ` --dir ${quoted(dir)}`}`;
+export function commandLine(words, { dir } = {}, file = undefined) {
+  // With --dir, a relative path could also be read from there.
+  const operand = file && (dir === undefined ? pathArgument(file) : quoted(file));
+  const where = dir && `--dir ${quoted(dir.startsWith("-") ? `./${dir}` : dir)}`;
+  return [program(), words, operand, where].filter(Boolean).join(" ");
 }
 
 /**
- * `word` as one argument, for a user who pastes it into a shell.
- * @param {string} word
+ * The options that lead another command to `project`, which a file may have led this one to.
+ * @param {string | undefined} project
+ * @param {{ dir?: string }} options
  */
-function quoted(word) {
-  if (process.platform === "win32") return /^[\w./:\\-]+$/.test(word) ? word : `"${word}"`;
-  return /^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+export const pointingAt = (project, { dir }) => ({
+  dir: dir ?? (project === findMarkerDir(".") ? undefined : project),
+});
+
+/** @type {(damagedLines: number, options: { dir?: string }) => void} */
+export function mentionDamage(damagedLines, options) {
+  if (damagedLines === 0) return;
+  say(`Passed over ${plural(damagedLines, "damaged line")}. See: ${commandLine("doctor", options)}`);
 }

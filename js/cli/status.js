@@ -3,57 +3,52 @@
 import * as state from "../state.js";
 import { calls } from "./core.js";
 import { loadAnyBackend, surroundings } from "./diagnosis.js";
-import { countsOf, fileOf } from "./entries.js";
-import { commandLine, findProject, shortPath } from "./project.js";
-import { paint, print, printJson } from "./terminal.js";
-import { clip, oneLine, plural } from "./text.js";
-import { duration, localTime, relativeTime, span, timeOf } from "./time.js";
+import { brief, fileOf, outcomeOf, problemOf, progressOf } from "./entries.js";
+import { commandLine, findProject } from "./project.js";
+import { print, printHint, printJson, printRows, printWrapped } from "./terminal.js";
+import { clip, plural } from "./text.js";
+import { relativeTime, timeOf, when } from "./time.js";
 
-/** @import { Finding, Lock, Overview, Status } from "../generated/calls.js" */
+/** @import { Overview, Status } from "../generated/calls.js" */
 /** @import { LogEntry } from "../state/log.js" */
-
-/** @typedef {[label: string, text: string]} Row */
+/** @import { Row } from "./terminal.js" */
 
 const COLOURS = /** @type {const} */ ({ on: "green", unsure: "yellow", off: "red" });
 const MAX_LISTED = 3;
-const MAX_REASON_WIDTH = 180;
 
 /** @type {import("./command.js").Command} */
 export const status = {
   summary: "Say whether edits are being reviewed, and if not, why",
   usage: ["status"],
-  details: "Shows the pause, the failure count, running reviews, the last review and the last skip.",
+  details:
+    "Shows the pause, the failure count, edits that wait, running reviews, verdicts that the agent has not " +
+    "seen, open high findings, the last review and the last skip.",
   examples: ["status", "status --json"],
   run(options) {
-    // JSON has no place for the diagnosis, so there a bad CODEX_PAIR_BACKEND is a failure.
+    // A program that reads the JSON learns of a bad CODEX_PAIR_BACKEND from the exit status.
     const backendError = options.json ? undefined : loadAnyBackend();
     const project = findProject(options);
-    if (options.json) return printJson(state.readStatus(project));
-
     const overview = calls.overview(project, surroundings(project, backendError));
-    const { answer, status: now, problems } = overview;
-    /** @type {Row[]} */
-    const rows = [
+    const { answer, status: now, ...evidence } = overview;
+    if (options.json) return printJson({ ...now, project, answer, ...evidence });
+
+    printWrapped([], answer.headline, COLOURS[answer.reviews]);
+    print();
+    printRows([
       ...pauseRows(overview),
       ["Failures", failures(now)],
-      ...listed(
-        "Running",
-        now.inflight.length ? now.inflight.map((lock) => running(project, lock)) : ["none"],
-      ),
+      ...activityRows(project, overview),
       ...logRows(project, overview),
       ["Stored", `${plural(now.acks, "acknowledgement")}, ${plural(now.cacheEntries, "cached review")}`],
       ...listed(
         "Problems",
-        problems.map((finding) => problem(project, finding)),
+        overview.problems.map((finding) => problemOf(project, finding)),
       ),
       ["Project", project],
-    ];
-    print(paint(COLOURS[answer.reviews], answer.headline));
-    print();
-    for (const [label, text] of rows) print("  ", paint("dim", label.padEnd(13)), text);
+    ]);
     if (!answer.next) return;
     print();
-    print("Next: ", paint("bold", commandLine(answer.next, options)));
+    printHint("Next", commandLine(answer.next, options));
   },
 };
 
@@ -80,17 +75,29 @@ function failures({ failures: count, pause }) {
   return `${count} in a row${pause ? "" : `; ${left === 1 ? "one" : left} more will pause reviews`}`;
 }
 
-/**
- * @param {string} project
- * @param {Lock} lock
- */
-function running(project, lock) {
-  const file = clip(fileOf(project, lock), 60, "end") || "an unnamed file";
-  const holder = lock.pid === null ? "" : ` (pid ${lock.pid})`;
-  const started = relativeTime(Date.now() - lock.ageMs);
-  return lock.holder === "dead"
-    ? `${file}, started ${started}, was killed${holder}`
-    : `${file}, for ${span(lock.ageMs)}${holder}`;
+/** @type {(project: string, overview: Overview) => Row[]} */
+function activityRows(project, { waiting, running, undelivered, openHigh, gate }) {
+  const name = (/** @type {{ file: string | null }} */ record) =>
+    clip(fileOf(project, record), 60, "end") || "an unnamed file";
+  const runs = running.map((run) => `${name(run)}, ${progressOf(run)}`);
+  const files = [...new Set(openHigh.map(({ relative }) => relative))];
+  const where = files.length === 1 ? brief(files[0]) : plural(files.length, "file");
+  return [
+    ...listed(
+      "Waiting",
+      waiting.map((edit) => `${name(edit)}, first edited ${relativeTime(edit.since)}`),
+    ),
+    ...listed("Running", runs.length + waiting.length > 0 ? runs : ["none"]),
+    ...listed(
+      "Undelivered",
+      undelivered.map((verdict) => `the verdict on ${name(verdict)}, from ${relativeTime(verdict.since)}`),
+    ),
+    [
+      "Findings",
+      files.length > 0 &&
+        `${openHigh.length} high and open, in ${where}; the stop gate is ${gate ? "on" : "off"}`,
+    ],
+  ];
 }
 
 /** @type {(project: string, overview: Overview) => Row[]} */
@@ -104,23 +111,16 @@ function logRows(project, { status: { failures, pause }, last, logError }) {
   };
   const reasonOf = (/** @type {LogEntry} */ { reason }) => brief(reason) || "no reason given";
   return [
-    row("Last review", last.review, outcomeOf),
+    row(
+      "Last review",
+      last.review,
+      (review) => outcomeOf(review) + (last.reviewIsOutdated ? ", but edited since" : ""),
+    ),
     // A pause has told its reason already.
     ...(failures > 0 && !pause ? [row("Last failure", last.failure, reasonOf)] : []),
     row("Last skip", last.skip, reasonOf),
   ];
 }
-
-/** @param {LogEntry} review */
-function outcomeOf(review) {
-  const [high, med, low] = countsOf(review) ?? [];
-  const concerns = high === undefined ? "concerns" : `${high} high, ${med} medium, ${low} low`;
-  const took = duration(review.durationMs);
-  return `${review.verdict === "none" ? "no concerns" : concerns}${took && ` (${took})`}`;
-}
-
-/** @type {(project: string, finding: Finding) => string} */
-const problem = (project, { path, cause }) => brief(path ? `${shortPath(project, path)}: ${cause}` : cause);
 
 /** @type {(label: string, texts: string[]) => Row[]} */
 function listed(label, texts) {
@@ -128,9 +128,3 @@ function listed(label, texts) {
   const shown = hidden > 1 ? [...texts.slice(0, MAX_LISTED), `and ${hidden} more`] : texts;
   return shown.map((text, index) => [index === 0 ? label : "", text]);
 }
-
-/** @param {unknown} reason */
-const brief = (reason) => clip(oneLine(reason), MAX_REASON_WIDTH);
-
-/** @param {number} time */
-const when = (time) => relativeTime(time) + (localTime(time) && ` (${localTime(time).slice(0, -3)})`);

@@ -1,11 +1,15 @@
 // All output passes through here, so no text from a file can reach the terminal as an escape sequence.
 
+import widthOf from "string-width";
+import wrapAnsi from "wrap-ansi";
 import { printable } from "../internal/report.js";
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
+const MIN_TEXT_WIDTH = 10;
 
 /** @typedef {keyof typeof COLOURS} Colour */
 /** @typedef {string | { text: string, colour?: Colour }} Span */
+/** @typedef {[label: string, text: string | false | null]} Row One without text is left out. */
 
 // Node would deny a terminal its colours under `CI`, or for an empty `NO_COLOR`.
 const { CI: _, NO_COLOR, ...environment } = process.env;
@@ -26,6 +30,32 @@ export function print(...spans) {
   });
   process.stdout.write(`${texts.join("").trimEnd()}\n`);
 }
+
+/**
+ * A paragraph that fits the terminal. Its later lines start below the end of `label`.
+ * @param {Span[]} label
+ * @param {string} text
+ * @param {Colour} [colour]
+ */
+export function printWrapped(label, text, colour) {
+  const indent = widthOf(label.map((span) => (typeof span === "string" ? span : span.text)).join(""));
+  const [safe, room] = [printable(text), Math.max(MIN_TEXT_WIDTH, columns() - indent)];
+  const fits = room === Infinity || widthOf(safe) <= room;
+  const [first, ...rest] = fits ? [safe] : wrapAnsi(safe, room, { hard: true }).split("\n");
+  print(...label, paint(colour, first));
+  for (const line of rest) print(" ".repeat(indent), paint(colour, line));
+}
+
+/** @param {Row[]} rows */
+export function printRows(rows) {
+  for (const [label, text] of rows) if (text) printWrapped(["  ", paint("dim", label.padEnd(13))], text);
+}
+
+/**
+ * A command to paste, which is therefore never wrapped.
+ * @type {(label: string, command: string) => void}
+ */
+export const printHint = (label, command) => print(`${label}: `, paint("bold", command));
 
 /** @type {(title: string, lines: string[]) => void} */
 export function printSection(title, lines) {

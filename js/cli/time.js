@@ -1,5 +1,6 @@
 // Times and durations, to and from the way people write them.
 
+import { UsageError } from "./command.js";
 import { plural } from "./text.js";
 
 /** @type {Record<string, number>} */
@@ -44,17 +45,37 @@ export function localTime(time) {
 }
 
 /**
+ * "3 hours ago (2026-03-01 14:05)"
+ * @param {number} time
+ */
+export const when = (time) => relativeTime(time) + (localTime(time) && ` (${localTime(time).slice(0, -3)})`);
+
+/**
  * How long a review took: "85ms" or "12.3s".
  * @param {unknown} ms
  */
 export const duration = (ms) =>
   typeof ms !== "number" ? "" : ms < 1000 ? `${Math.round(ms)}ms` : `${(ms / 1000).toFixed(1)}s`;
 
+/** @type {import("./command.js").Option} */
+export const SINCE_OPTION = { value: "WHEN", help: "From 90s, 30m, 2h, 7d or 1w ago, or from an ISO date" };
+
+/**
+ * The value of `--since`, in epoch milliseconds.
+ * @param {string | undefined} text
+ */
+export function sinceOf(text) {
+  if (text === undefined) return undefined;
+  const time = parseSince(text);
+  if (!Number.isNaN(time)) return Math.max(0, Math.floor(time));
+  throw new UsageError(`--since takes a duration such as 30m, 2h or 7d, or an ISO date, not "${text}"`);
+}
+
 /**
  * The time that "2h" (ago) or an ISO date stands for, or NaN. A date without a zone is local, as in the table.
  * @param {string} text
  */
-export function parseSince(text) {
+function parseSince(text) {
   const [, count, unit] = /^(\d+(?:\.\d+)?)([smhdw])$/.exec(text) ?? [];
   if (unit) return Math.max(0, Date.now() - Number(count) * UNIT_MS[unit]);
   const [date, day, rest] = /^(\d{4}-\d\d-\d\d)(.*)/.exec(text) ?? [];

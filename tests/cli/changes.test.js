@@ -14,7 +14,7 @@ test("pause replaces an automatic pause, and resume ends it with the failure cou
     "state/paused": autoPause("failures", 0),
     "state/failures.json": '{"consecutive":3}',
   });
-  assert.equal(run(dir, ["pause"]).stdout, "Reviews are paused until you run: codex-pair-state resume\n");
+  assert.match(run(dir, ["pause"]).stdout, /^Reviews are paused until you run: .*cli\.mjs\S* resume\n$/);
   assert.deepEqual(state.readPauseInfo(dir), { manual: true });
   assert.equal(run(dir, ["resume"]).stdout, "Reviews have resumed.\n");
   assert.deepEqual([state.isPaused(dir), state.readFailureCount(dir)], [false, 0]);
@@ -40,7 +40,8 @@ test("ack adds, lists and removes, in shards and in the legacy file", () => {
   const legacy = { old: { reason: "by design", ts: "2020-01-02T03:04:05.000Z" }, odd: null };
   const dir = project({ "state/acks.json": JSON.stringify(legacy) });
   const added = run(dir, ["ack", HASH, "the input", "is trusted"]);
-  assert.deepEqual([added.stdout, added.stderr], [`Acknowledged ${HASH}.\n`, ""]);
+  assert.equal(added.stderr, "");
+  assert.ok(added.stdout.startsWith(`Stored ${HASH}, but it acknowledges no open finding.\n`));
   assert.equal(state.readAcks(dir)[HASH].reason, "the input is trusted");
   assert.match(
     run(dir, ["ack", "--list"]).stdout,

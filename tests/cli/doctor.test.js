@@ -63,7 +63,7 @@ test("the text names the path, the cause and the cure, and then where the file i
   const dir = project({ "state/acks.json": '{"h":{"reason":"tru' });
   assert.match(
     run(dir, ["doctor"]).stdout,
-    /Problem .*acks\.json\n {2}Cause .*not valid JSON.*line 1, column 20.*\n {2}Cure +Set it aside\.\n {2}Run +codex-pair-state doctor --fix\n\n1 problem; 1 fixable with --fix\.\n$/,
+    /Problem .*acks\.json\n {2}Cause .*not valid JSON.*line 1, column 20.*\n {2}Cure +Set it aside\.\n {2}Run +.*cli\.mjs\S* doctor --fix\n\n1 problem; 1 fixable with --fix\.\n$/,
   );
   assert.match(
     run(dir, ["doctor", "--fix"]).stdout,

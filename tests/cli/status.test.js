@@ -8,12 +8,16 @@ import {
   ago,
   at,
   autoPause,
+  beside,
   HOUR,
   jsonLines,
+  log,
   project,
+  review,
   run,
   runJson,
   snapshot,
+  source,
   startReview,
 } from "./support.js";
 
@@ -49,17 +53,18 @@ test("a sound project shows its last real review and its last skip, and stays as
   assert.deepEqual(snapshot(dir), before);
 });
 
-test("--json prints readStatus", () => {
+test("--json has the keys of readStatus", () => {
   const dir = project({ "state/paused": autoPause("quota", 0), "log.jsonl": "{}\n" });
   state.recordReviewFailure(dir, "x");
-  assert.deepEqual(runJson(dir, ["status"]), state.readStatus(dir));
+  const json = runJson(dir, ["status"]);
+  assert.deepEqual(json, { ...json, ...state.readStatus(dir) });
 });
 
 test("a quota pause tells why, since when, until when and what to type", () => {
   const dir = project({ "state/paused": autoPause("quota", 2 * HOUR, { resetHint: "5pm" }) });
   assert.match(
     status(dir),
-    /^Reviews are paused: the provider's quota ran out\.\n[\s\S]*usage limit reached[\s\S]*2 hours ago[\s\S]*in 4 hours[\s\S]*5pm[\s\S]*\nNext: codex-pair-state resume\n$/,
+    /^Reviews are paused: the provider's quota ran out\.\n[\s\S]*usage limit reached[\s\S]*2 hours ago[\s\S]*in 4 hours[\s\S]*5pm[\s\S]*\nNext: .*cli\.mjs\S* resume\n$/,
   );
   assert.match(
     status(dir, { CODEX_PAIR_QUOTA_PAUSE_TTL_MS: `${HOUR}` }),
@@ -94,7 +99,7 @@ test("it warns when one more failure will pause, and tells the last one's reason
   state.recordReviewFailure(dir, "no answer");
   assert.match(status(dir), /^Reviews are on, but one more failure will pause them/);
   state.recordReviewFailure(dir, "no answer");
-  assert.match(status(dir), /one more failure[\s\S]*3 in a row[\s\S]*Next: codex-pair-state resume/);
+  assert.match(status(dir), /one more failure[\s\S]*3 in a row[\s\S]*Next: .*cli\.mjs\S* resume/);
 });
 
 test("a review is shown by its file while it runs, and as killed afterwards", async (t) => {
@@ -104,7 +109,7 @@ test("a review is shown by its file while it runs, and as killed afterwards", as
   await review.kill();
   assert.match(
     status(dir),
-    /^.*a killed review[\s\S]*a\.js, .*was killed[\s\S]*Next: codex-pair-state doctor --fix/,
+    /^.*a killed review[\s\S]*a\.js, .*was killed[\s\S]*Next: .*cli\.mjs\S* doctor --fix/,
   );
 });
 
@@ -115,7 +120,7 @@ test("it points to doctor for other problems, and fits one screen however many t
   ]);
   const dir = project(Object.fromEntries(broken.map((name) => [name, `${process.pid}`])));
   const output = status(dir, { CODEX_PAIR_QUOTA_PAUSE_TTL_MS: "6h" });
-  assert.match(output, /^.*doctor finds 41 problems[\s\S]*TTL_MS=6h[\s\S]*Next: codex-pair-state doctor\n$/);
+  assert.match(output, /^.*doctor finds 41 problems[\s\S]*TTL_MS=6h[\s\S]*Next: .*cli\.mjs\S* doctor\n$/);
   assert.ok(output.split("\n").length <= 24, output);
 });
 
@@ -124,4 +129,34 @@ test("a missing marker or an impossible backend is the answer", () => {
   assert.match(status(dir, { CODEX_PAIR_BACKEND: "fast" }), /^Reviews are off: CODEX_PAIR_BACKEND/);
   fs.rmSync(at(dir, "context.md"));
   assert.match(run(dir, ["status", "--dir", dir]).stdout, /^Reviews are off: .*context\.md is missing/);
+});
+
+test("CODEX_PAIR_DISABLED=1 is the answer", () => {
+  const [dir, env] = [project({ "state/paused": "" }), { CODEX_PAIR_DISABLED: "1" }];
+  assert.match(status(dir, env), /^Reviews are off: CODEX_PAIR_DISABLED=1/);
+  const { disabled, answer } = runJson(dir, ["status"], { env });
+  assert.deepEqual([disabled, answer.reviews], [true, "off"]);
+});
+
+test("it shows edits that wait, undelivered verdicts and open high findings", () => {
+  const dir = project({ "context.md": "---\nblockOn: HIGH\n---\n", "state/debounce/odd.json": "[" });
+  const [typing, starting, done] = ["typing.js", "starting.js", "done.js"].map((name) => source(dir, name));
+  const burst = { generation: 2, reviewedGen: 1, burstStartedAt: Date.now() };
+  beside(dir, "debounce", typing, burst);
+  beside(dir, "debounce", done, { ...burst, reviewedGen: 2 });
+  beside(dir, "debounce", source(dir, "abandoned.js"), { ...burst, burstStartedAt: Date.now() - HOUR });
+  beside(dir, "debounce", source(dir, "unknown-shape.js"), { generation: "2" });
+  beside(dir, "reviewing", starting, { at: Date.now() });
+  beside(dir, "pending", done, { message: "2 high" });
+  log(dir, review(done, { high: ["one", "two"], low: ["three"] }));
+  state.addAck(dir, state.hashConcernBody("done.js:two"), { reason: "fine" });
+  age(done, 75_000);
+
+  const output = status(dir);
+  assert.match(output, /Waiting +typing\.js.*\n +Running +starting\.js.*\n +Undelivered +.* done\.js/);
+  assert.match(output, /Findings +1 high and open, in done\.js; the stop gate is on\n/);
+  assert.match(output, /Last review .*, but edited since\n[\s\S]*Next: .* findings\n$/);
+  const { waiting, running, undelivered, openHigh, gate } = runJson(dir, ["status"]);
+  const files = [waiting, running, undelivered, openHigh].map((list) => list.map(({ file }) => file));
+  assert.deepEqual([files, gate], [[[typing], [starting], [done], [done]], true]);
 });

@@ -1,9 +1,10 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { filesIn, ROOT, tempDir, write } from "../support/files.js";
+import { inflightLockPath } from "codex-pair-state";
+import { age, filesIn, ROOT, tempDir, write } from "../support/files.js";
 import { inProcess } from "../support/processes.js";
 
 export const CLI = join(ROOT, "dist", "cli.mjs");
@@ -12,7 +13,7 @@ export const HOUR = 3_600_000;
 export const NO_SUCH_PID = 2 ** 30;
 
 /** The caller's terminal and settings must not show in the output. */
-const environment = (env) => ({
+export const environment = (env) => ({
   ...Object.fromEntries(
     Object.entries(process.env).filter(
       ([name]) => !/^(COLUMNS|NO_COLOR|CODEX_PAIR_(?!BACKEND).*)$/.test(name),
@@ -36,6 +37,33 @@ export const parseLines = (text) => text.split("\n").slice(0, -1).map(JSON.parse
 
 export const autoPause = (kind, ms, more) =>
   JSON.stringify({ v: 1, kind, reason: "usage limit reached", at: ago(ms), ...more });
+
+/** A source file that was last edited an hour ago. */
+export const source = (dir, name) => age(write(join(dir, name), "code\n"), HOUR);
+
+/** Appends entries to the log. By default they are a minute old. */
+export const log = (dir, ...entries) =>
+  fs.appendFileSync(
+    at(dir, "log.jsonl"),
+    jsonLines(entries.map((entry) => ({ timestamp: ago(60_000), ...entry }))),
+  );
+
+/** The entry of a review that took half a minute. */
+export const review = (file, { high = [], med = [], low = [] } = {}, more = {}) => ({
+  file,
+  verdict: high.length + med.length + low.length > 0 ? "concerns" : "none",
+  counts: { high: high.length, med: med.length, low: low.length },
+  durationMs: 30_000,
+  concerns: { high, med, low },
+  ...more,
+});
+
+/** Writes one of the plugin's own records about `file`. */
+export const beside = (dir, folder, file, record) =>
+  write(
+    at(dir, `state/${folder}/${basename(inflightLockPath(dir, file))}.json`),
+    JSON.stringify({ file, ...record }),
+  );
 
 /** Runs the real command in `cwd`. */
 export const run = (cwd, args, { env, cli = CLI, wrapper = [], ...options } = {}) => {

@@ -4,9 +4,34 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { linuxOnly, posixOnly, ROOT, read, tempDir, times, write } from "../support/files.js";
-import { ago, at, autoPause, CLI, jsonLines, project, run, runJson, start } from "./support.js";
+import {
+  ago,
+  at,
+  autoPause,
+  CLI,
+  jsonLines,
+  log,
+  project,
+  review,
+  run,
+  runJson,
+  source,
+  start,
+} from "./support.js";
 
-const COMMANDS = ["status", "doctor", "log", "pause", "resume", "ack", "telemetry", "vendor"];
+const COMMANDS = [
+  "status",
+  "doctor",
+  "why",
+  "findings",
+  "log",
+  "stats",
+  "pause",
+  "resume",
+  "ack",
+  "telemetry",
+  "vendor",
+];
 const { version } = JSON.parse(read(join(ROOT, "package.json")));
 
 test("the help lists every command, and each has its own with examples", () => {
@@ -42,6 +67,9 @@ test("wrong usage exits with 2, names the mistake on stderr and changes nothing"
     [["log", "-n", "-1"], /-n takes a whole number, not "-1"/],
     [["log", "--since", "2"], /--since takes a duration/],
     [["--since", "2026-02-30", "log"], /--since takes a duration/],
+    [["why"], /name a FILE/],
+    [["why", "."], /is a folder/],
+    [["stats", "--since", "soon"], /--since takes a duration/],
     [["ack"], /give one of/],
     [["ack", "abc"], /needs a REASON/],
     [["ack", "--list", "--remove", "abc"], /give one of/],
@@ -59,7 +87,7 @@ test("the project is found from below, or named with --dir on either side of the
   const below = join(write(join(dir, "src", "a.js"), ""), "..");
   assert.deepEqual(runJson(below, ["status"]).pause, { manual: true });
   assert.deepEqual(runJson(tempDir(), ["--dir", dir, "status"]).pause, { manual: true });
-  assert.match(run(tempDir(), ["status", "--dir", dir]).stdout, /Next: codex-pair-state resume --dir \S/);
+  assert.match(run(tempDir(), ["status", "--dir", dir]).stdout, /Next: .*cli\.mjs\S* resume --dir \S/);
   assert.match(run(dir, ["status", "--dir", "src"]).stderr, /no project in .*src.*Did you mean --dir /);
 });
 
@@ -111,11 +139,16 @@ test("no escape sequence gets through from any file or argument, and JSON keeps 
     "events.jsonl": jsonLines(["command", "skill", "gate"].map((event) => ({ event, name: text }))),
     ...(!posixOnly.skip && { [`state/acks/${text}.json`]: "{" }),
   });
+  write(at(dir, "context.md"), `---\n${text}: 1\n---\n`);
+  log(dir, review(source(dir, "a.js"), { high: [text] }));
   const telemetry = ["telemetry", "--log", at(dir, "events.jsonl")];
   for (const args of [
     ["status"],
     ["doctor"],
     ["log"],
+    ["findings"],
+    ["stats"],
+    ["why", text],
     ["ack", "--list"],
     ["ack", text, text],
     telemetry,
@@ -138,7 +171,7 @@ test("vendor writes a copy whose own command runs, and refuses a folder in use",
 
   const vendored = { cli: join(copy.dir, "cli.mjs"), env: { CODEX_PAIR_BACKEND: "" } };
   assert.equal(run(dir, ["--version"], vendored).stdout, `${version}\n`);
-  assert.match(run(dir, ["status"], vendored).stdout, /Next: node .*cli\.mjs"? resume/);
+  assert.match(run(dir, ["status"], vendored).stdout, /Next: .*copy.cli\.mjs"? resume/);
   run(dir, ["resume"], vendored);
   assert.match(run(dir, ["doctor"], vendored).stdout, /wasm .* vendored copy[\s\S]*No problems found/);
 

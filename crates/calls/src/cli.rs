@@ -2,12 +2,17 @@
 
 use codex_pair_core::state::log::Excerpt;
 use codex_pair_core::state::{Project, log};
-use codex_pair_core::sys::locked;
+use codex_pair_core::sys::{Io, locked};
+use codex_pair_inspect::acks::{self, Resolution};
 use codex_pair_inspect::doctor::{self, Depth, Finding, Report, Surroundings};
+use codex_pair_inspect::findings::{self, Concern, Findings};
 use codex_pair_inspect::follow::News;
 use codex_pair_inspect::log::Filter;
 use codex_pair_inspect::pause::Ttls;
+use codex_pair_inspect::stats::{self, Stats};
 use codex_pair_inspect::status::{self, Overview};
+use codex_pair_inspect::why::{self, Explanation, Question};
+use codex_pair_inspect::worktree::{self, MissingProject};
 
 use crate::args::options;
 use crate::table::calls;
@@ -15,7 +20,8 @@ use crate::thread::Thread;
 
 options! {
     Filter { since, files }
-    Surroundings<'a> { bad_variables, backend_error, native_error, refusals, ttls }
+    Question<'a> { file, name, project, disabled, ttls }
+    Surroundings<'a> { bad_variables, disabled, backend_error, native_error, refusals, ttls }
     Ttls { quota, failures }
 }
 
@@ -26,6 +32,15 @@ calls! {
         doctor::examine(&project, around, Depth::Full).await
     }
     fn fix(project: Project, around: Surroundings) -> Report { doctor::fix(&project, around).await }
+
+    fn explain(io: &Io, question: Question) -> Explanation { why::explain(io, question).await? }
+    fn missing_project(io: &Io, folder: &str) -> Option<MissingProject> { worktree::missing_project(io, folder).await }
+    fn findings(project: Project, file: Option<&str>) -> Findings { findings::read(&project, file).await? }
+    fn stats(project: Project, since: Option<f64>) -> Stats { stats::read(&project, since).await? }
+
+    fn resolve_hash(project: Project, typed: &str) -> Resolution { acks::resolve(&project, typed).await? }
+    fn stored_hashes(project: Project, typed: &str) -> Vec<String> { acks::stored_as(&project, typed).await }
+    fn acknowledged_concerns(project: Project) -> Vec<Concern> { acks::concerns(&project).await? }
 
     fn filter_log(project: Project, limit: usize, filter: Filter) -> Excerpt { log::read(&project, limit, &filter).await? }
     fn follow_log(thread: &Thread, project: Project, limit: usize, filter: Filter) -> News {

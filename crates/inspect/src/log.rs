@@ -5,8 +5,7 @@ use codex_pair_core::state::Project;
 use codex_pair_core::state::log::{Matcher, Query};
 use codex_pair_core::sys::{Io, path};
 
-/// The verdicts of a review that did not finish.
-pub const FAILED_VERDICTS: [&str; 4] = ["error", "timeout", "spawn_failed", "parse_failed"];
+pub use crate::plugin::FAILED_VERDICTS;
 
 /// Which entries to show.
 pub struct Filter {

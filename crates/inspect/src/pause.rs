@@ -29,13 +29,25 @@ pub struct Term {
 }
 
 /// The sentinel of an automatic pause, unless someone has edited it into a manual one.
-pub(crate) fn automatic(pause: &Pause) -> Option<Json<'_>> {
+fn automatic(pause: &Pause) -> Option<Json<'_>> {
     let Pause::Automatic(sentinel) = pause else { return None };
     Some(sentinel.as_json()).filter(|sentinel| !sentinel.get("manual").is_some_and(Json::is_truthy))
 }
 
 pub(crate) fn is_for_quota(sentinel: Json<'_>) -> bool {
     sentinel.get("kind").is_some_and(|kind| kind.is("quota"))
+}
+
+/// Why reviews are paused, and the subcommand to run about it.
+pub(crate) fn cause_and_cure(pause: &Pause) -> (String, &'static str) {
+    match (pause, automatic(pause)) {
+        (Pause::Manual { unreadable: Some(code), .. }, _) => {
+            (format!("the pause file cannot be read ({})", code.name()), "doctor")
+        }
+        (_, None) => ("someone paused them by hand".into(), "resume"),
+        (_, Some(sentinel)) if is_for_quota(sentinel) => ("the provider's quota ran out".into(), "resume"),
+        (_, Some(_)) => ("too many failures in a row".into(), "resume"),
+    }
 }
 
 pub(crate) async fn term(project: &Project<'_>, pause: &Pause, ttls: Ttls) -> Term {

@@ -12,8 +12,12 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::doctor::{self, Depth, Finding, Surroundings};
-use crate::log::FAILED_VERDICTS;
+use crate::findings::{Collector, Concern};
 use crate::pause::{self, Term};
+use crate::plugin::entry::{Entry, Outcome, Severity};
+use crate::plugin::records::{self, Activity};
+use crate::plugin::{context, is_disabled_by};
+use crate::running::{self, Run};
 
 /// More than a log of the default size holds.
 const MAX_ENTRIES_SEARCHED: usize = 20_000;
@@ -24,7 +28,14 @@ const MAX_ENTRIES_SEARCHED: usize = 20_000;
 pub struct Overview {
     answer: Answer,
     status: Status,
+    disabled: bool,
+    /// Whether the stop gate is on.
+    gate: bool,
     term: Option<Term>,
+    waiting: Vec<Activity>,
+    running: Vec<Run>,
+    undelivered: Vec<Activity>,
+    open_high: Vec<Concern>,
     /// The findings that nothing else here tells.
     problems: Vec<Finding>,
     last: LastEntries,
@@ -54,23 +65,33 @@ impl Reviews {
 }
 
 #[derive(Default, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 struct LastEntries {
     review: Option<JsonBuf>,
+    /// Whether its file has changed since it began.
+    review_is_outdated: bool,
     failure: Option<JsonBuf>,
     skip: Option<JsonBuf>,
 }
 
 /// Looks at everything but the log's damage.
 pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overview {
+    // In the order in which an edit passes them, so that one on its way is seen at least once.
+    let waiting = records::waiting(project).await;
     let status = status::read(project).await;
+    let running = running::list(project, &status.inflight).await;
     let term = match &status.pause {
         Some(pause) => Some(pause::term(project, pause, around.ttls).await),
         None => None,
     };
     let mut problems = doctor::examine(project, around, Depth::Glance).await;
     let has_marker = problems.iter().all(|finding| finding.kind != "no-marker");
-    problems.retain(|finding| !matches!(finding.kind, "no-marker" | "paused" | "failure-count"));
-    let answer = if around.backend_error.is_some() {
+    problems.retain(|finding| !matches!(finding.kind, "disabled" | "no-marker" | "paused" | "failure-count"));
+    let disabled = is_disabled_by(around.disabled);
+    let mut answer = if disabled {
+        Reviews::Off
+            .answer("are off: CODEX_PAIR_DISABLED=1 is set. Unset it, and start the agent again.", None)
+    } else if around.backend_error.is_some() {
         Reviews::Off
             .answer("are off: CODEX_PAIR_BACKEND names a backend that cannot be loaded.", Some("doctor"))
     } else if !has_marker {
@@ -81,19 +102,30 @@ pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overvi
         status.pause.as_ref().map_or_else(|| not_paused(&status, problems.len()), paused)
     };
     let mut last = LastEntries::default();
-    let log_error = last.find(project).await.err().map(|error| error.to_string());
-    Overview { answer, status, term, problems, last, log_error }
+    let (open_high, log_error) = match last.find(project).await {
+        Ok(concerns) => (concerns, None),
+        Err(error) => (Vec::new(), Some(error.to_string())),
+    };
+    answer.next = answer.next.or((!open_high.is_empty()).then_some("findings"));
+    let (gate, undelivered) = (context::is_gate_on(project).await, records::undelivered(project).await);
+    Overview {
+        answer,
+        status,
+        disabled,
+        gate,
+        term,
+        waiting,
+        running,
+        undelivered,
+        open_high,
+        problems,
+        last,
+        log_error,
+    }
 }
 
 fn paused(pause: &Pause) -> Answer {
-    let (cause, next) = match (pause, pause::automatic(pause)) {
-        (Pause::Manual { unreadable: Some(code), .. }, _) => {
-            (&*format!("the pause file cannot be read ({})", code.name()), "doctor")
-        }
-        (_, None) => ("someone paused them by hand", "resume"),
-        (_, Some(sentinel)) if pause::is_for_quota(sentinel) => ("the provider's quota ran out", "resume"),
-        (_, Some(_)) => ("too many failures in a row", "resume"),
-    };
+    let (cause, next) = pause::cause_and_cure(pause);
     Reviews::Off.answer(&format!("are paused: {cause}."), Some(next))
 }
 
@@ -113,18 +145,28 @@ fn not_paused(status: &Status, problems: usize) -> Answer {
 }
 
 impl LastEntries {
-    async fn find(&mut self, project: &Project<'_>) -> Result<()> {
-        let mut entries = Entries::open(project).await?;
+    /// Gives the open high findings too, so that the log is read once.
+    async fn find(&mut self, project: &Project<'_>) -> Result<Vec<Concern>> {
+        let (mut log, mut collector) = (Entries::open(project).await?, Collector::new(project).await);
         for _ in 0..MAX_ENTRIES_SEARCHED {
-            let Some(entry) = entries.next().await? else { break };
-            let slot = match entry.as_json().get("verdict").and_then(|verdict| verdict.string()).as_deref() {
-                Some("none" | "concerns") => &mut self.review,
-                Some("skipped") => &mut self.skip,
-                Some(verdict) if FAILED_VERDICTS.contains(&verdict) => &mut self.failure,
+            let Some(json) = log.next().await? else { break };
+            let entry = Entry::new(json.as_json());
+            collector.offer(&entry).await;
+            let slot = match entry.outcome() {
+                Some(Outcome::Clean | Outcome::Concerns) if self.review.is_none() => {
+                    if let Some((_, source)) = collector.reviewed_file(&entry).await {
+                        self.review_is_outdated = source.changed_since(entry.began(project.io).await);
+                    }
+                    &mut self.review
+                }
+                Some(Outcome::Skipped) => &mut self.skip,
+                Some(Outcome::Failed(_)) => &mut self.failure,
                 _ => continue,
             };
-            slot.get_or_insert(entry);
+            slot.get_or_insert(json);
         }
-        Ok(())
+        let mut concerns = collector.finish(log.damaged_lines).concerns;
+        concerns.retain(|concern| concern.severity == Severity::High && !concern.acknowledged);
+        Ok(concerns)
     }
 }

@@ -23,8 +23,12 @@ pub(super) enum Fix {
 pub struct Finding {
     pub(crate) kind: &'static str,
     pub(super) path: Option<String>,
+    /// From 1, if one line of that file is at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub(super) line: Option<usize>,
     pub(super) cause: String,
-    pub(super) cure: &'static str,
+    pub(super) cure: String,
     /// The subcommand that carries out the cure, if one does.
     pub(super) command: Option<&'static str>,
     pub(super) fixable: bool,
@@ -42,9 +46,20 @@ pub struct Finding {
 
 impl Finding {
     /// A finding that a person must act on.
-    pub(super) fn new(kind: &'static str, path: Option<&str>, cause: &str, cure: &'static str) -> Self {
-        let (path, cause) = (path.map(str::to_owned), cause.to_owned());
-        Self { kind, path, cause, cure, command: None, fixable: false, fix: None, kept_at: None, error: None }
+    pub(super) fn new(kind: &'static str, path: Option<&str>, cause: &str, cure: &str) -> Self {
+        let (path, cause, cure) = (path.map(str::to_owned), cause.to_owned(), cure.to_owned());
+        Self {
+            kind,
+            path,
+            line: None,
+            cause,
+            cure,
+            command: None,
+            fixable: false,
+            fix: None,
+            kept_at: None,
+            error: None,
+        }
     }
 
     /// A finding that `doctor --fix` fixes.

@@ -2,13 +2,14 @@
 //!
 //! [`examine`] only reads. [`fix`](fn@fix) acts on nothing but a finding that it has checked again under the
 //! writers' own claim. It never ends a pause, frees a live lock or deletes a damaged file, and it
-//! does not look at files that are not ours: the plugin keeps other state in the same folder.
+//! changes no file that is not ours: the plugin keeps its settings and other state in the same folder.
 
 mod files;
 mod finding;
 mod fix;
 mod reviews;
 mod role;
+mod settings;
 mod surroundings;
 
 use codex_pair_core::state::Project;
@@ -18,6 +19,8 @@ use ts_rs::TS;
 pub use self::files::Depth;
 pub use self::finding::Finding;
 use self::fix::Outcome;
+pub(crate) use self::reviews::is_abandoned;
+pub(crate) use self::settings::bad_patterns;
 pub use self::surroundings::{Surroundings, written_paths};
 
 /// The outcome of `doctor --fix`.
@@ -31,7 +34,9 @@ pub struct Report {
 
 /// Everything that is wrong.
 pub async fn examine(project: &Project<'_>, around: Surroundings<'_>, depth: Depth) -> Vec<Finding> {
-    let mut findings = reviews::examine(project, around.ttls).await;
+    let mut findings = Vec::from_iter(settings::disabled(around.disabled));
+    findings.append(&mut reviews::examine(project, around.ttls).await);
+    findings.append(&mut settings::examine(project).await);
     findings.append(&mut surroundings::examine(project, around).await);
     findings.append(&mut files::examine(project, depth).await);
     findings

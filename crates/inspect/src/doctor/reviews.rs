@@ -126,7 +126,7 @@ async fn examine_lock(io: &Io, lock: &Lock) -> Option<Finding> {
 }
 
 /// Whether a lock's holder is dead, or else cannot be asked and has run out of time.
-pub(super) fn is_abandoned(lock: &Lock, _: &Io) -> bool {
+pub(crate) fn is_abandoned(lock: &Lock, _: &Io) -> bool {
     match lock.holder {
         Liveness::Dead => true,
         Liveness::Alive => false,

@@ -13,6 +13,8 @@ use crate::pause::Ttls;
 pub struct Surroundings<'a> {
     /// The variables that hold no usable number: `[{ name, raw, value }]`, where `value` is the default.
     pub bad_variables: Json<'a>,
+    /// The value of `CODEX_PAIR_DISABLED`.
+    pub disabled: Option<&'a str>,
     /// Why the backend that `CODEX_PAIR_BACKEND` names cannot be used.
     pub backend_error: Option<&'a str>,
     /// Why the addon is not used, where there should be one.

@@ -1,0 +1,77 @@
+//! From a hash as a person types it to the concern that they mean, and back.
+
+use std::collections::BTreeSet;
+
+use codex_pair_core::state::log::Entries;
+use codex_pair_core::state::{Project, acks};
+use codex_pair_core::sys::Result;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::findings::{self, Collector, Concern};
+use crate::plugin::entry::Entry;
+use crate::plugin::gate;
+
+/// What a typed hash stands for.
+#[derive(Serialize, TS)]
+#[serde(tag = "is", rename_all = "camelCase")]
+#[allow(missing_docs, reason = "each variant tells what its field holds")]
+pub enum Resolution {
+    /// This concern, and no other.
+    Unique { concern: Concern },
+    /// Any of these.
+    Ambiguous { candidates: Vec<Concern> },
+    /// No finding. `lookalikes` are the open ones whose text alone has that hash.
+    Unknown { lookalikes: Vec<Concern> },
+}
+
+/// Finds the concern whose hash starts with `typed`. An open one goes before one that is acknowledged.
+pub async fn resolve(project: &Project<'_>, typed: &str) -> Result<Resolution> {
+    let (prefix, mut concerns) = (gate::bare_hash(typed), findings::read(project, None).await?.concerns);
+    // A review may say one thing twice.
+    let mut hashes = BTreeSet::new();
+    concerns.retain(|concern| !prefix.is_empty() && hashes.insert(concern.hash.clone()));
+    let (mut candidates, mut others): (Vec<_>, Vec<_>) =
+        concerns.into_iter().partition(|concern| concern.hash.starts_with(&prefix));
+    if candidates.iter().any(|concern| !concern.acknowledged) {
+        candidates.retain(|concern| !concern.acknowledged);
+    }
+    Ok(match candidates.len() {
+        0 => {
+            others.retain(|concern| !concern.acknowledged && gate::repetition_hash(&concern.text) == prefix);
+            Resolution::Unknown { lookalikes: others }
+        }
+        1 => Resolution::Unique { concern: candidates.remove(0) },
+        _ => Resolution::Ambiguous { candidates },
+    })
+}
+
+/// The acknowledged hashes that `typed` may stand for. One that is spelled just so is the only one.
+pub async fn stored_as(project: &Project<'_>, typed: &str) -> Vec<String> {
+    let (prefix, stored) = (gate::bare_hash(typed), stored(project).await);
+    if let Some(exact) = stored.get(typed).or_else(|| stored.get(&prefix)) {
+        return vec![exact.clone()];
+    }
+    let is_hash = |key: &str| key.len() == 16 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
+    stored.into_iter().filter(|key| !prefix.is_empty() && is_hash(key) && key.starts_with(&prefix)).collect()
+}
+
+/// The concern behind each acknowledgement, where any review in the log still has it.
+pub async fn concerns(project: &Project<'_>) -> Result<Vec<Concern>> {
+    let (mut missing, mut found) = (stored(project).await, Vec::new());
+    let (mut log, mut collector) = (Entries::open(project).await?, Collector::new(project).await);
+    while !missing.is_empty()
+        && let Some(json) = log.next().await?
+    {
+        let entry = Entry::new(json.as_json());
+        if let Some((file, source)) = collector.reviewed_file(&entry).await {
+            let concerns = collector.concerns_of(&entry, &file, &source).await;
+            found.extend(concerns.into_iter().filter(|concern| missing.remove(&concern.hash)));
+        }
+    }
+    Ok(found)
+}
+
+async fn stored(project: &Project<'_>) -> BTreeSet<String> {
+    acks::read(project).await.iter().filter_map(|(hash, _)| hash.string()).collect()
+}

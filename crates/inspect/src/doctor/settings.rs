@@ -1,0 +1,61 @@
+//! Settings that the plugin passes over in silence. They are people's own files, so none is ever fixed.
+
+use codex_pair_core::state::Project;
+use codex_pair_core::state::layout::CONTEXT;
+
+use super::finding::Finding;
+use crate::plugin::mistake::Mistake;
+use crate::plugin::{context, is_disabled_by, rules};
+
+/// More would bury the other findings, and are most likely one mistake.
+const MOST_PER_FILE: usize = 100;
+
+/// What is to be said of this value of `CODEX_PAIR_DISABLED`.
+pub(super) fn disabled(variable: Option<&str>) -> Option<Finding> {
+    if is_disabled_by(variable) {
+        let cause = "CODEX_PAIR_DISABLED=1 switches the plugin off: no edit is reviewed or logged.";
+        return Some(Finding::new("disabled", None, cause, "Unset it, and start the agent again."));
+    }
+    let value =
+        variable.filter(|value| ["true", "yes", "on", "1"].contains(&&*value.trim().to_lowercase()))?;
+    let cause = format!("CODEX_PAIR_DISABLED=\"{value}\" is ignored, so edits are still reviewed.");
+    Some(Finding::new("bad-variable", None, &cause, "Unset it, or write CODEX_PAIR_DISABLED=1."))
+}
+
+pub(super) async fn examine(project: &Project<'_>) -> Vec<Finding> {
+    let mut findings = examine_file(project, "bad-context", CONTEXT[0], context::mistakes).await;
+    findings.append(&mut bad_patterns(project, rules::INCLUDE).await);
+    findings.append(&mut bad_patterns(project, rules::IGNORE).await);
+    findings
+}
+
+pub(crate) async fn bad_patterns(project: &Project<'_>, list: &'static str) -> Vec<Finding> {
+    examine_file(project, "bad-pattern", list, |bytes| rules::mistakes(list, bytes)).await
+}
+
+async fn examine_file(
+    project: &Project<'_>,
+    kind: &'static str,
+    name: &str,
+    mistakes: impl Fn(&[u8]) -> Vec<Mistake>,
+) -> Vec<Finding> {
+    let path = project.path(&[name]);
+    let finding = |Mistake { line, cause, cure }| Finding {
+        line: Some(line),
+        ..Finding::new(kind, Some(&path), &cause, &cure)
+    };
+    match project.io.read(&path).await {
+        Ok(bytes) => {
+            mistakes(&bytes.unwrap_or_default()).into_iter().take(MOST_PER_FILE).map(finding).collect()
+        }
+        Err(error) => {
+            let cause = format!("It cannot be read: {} ({}).", error.cause(), error.code().name());
+            vec![Finding::new(
+                kind,
+                Some(&path),
+                &cause,
+                "Make it a text file that the agent's user can read.",
+            )]
+        }
+    }
+}

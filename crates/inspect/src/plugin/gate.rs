@@ -1,0 +1,23 @@
+//! The stop gate, which keeps the agent from ending its turn.
+
+use codex_pair_core::format::hash;
+
+/// How long the gate waits for a lock or a `reviewing/` marker, by default.
+pub(crate) const WAITS_FOR_REVIEW_MS: f64 = 860_000.0;
+/// After this long the gate takes an edit's worker for dead.
+pub(crate) const WAITS_FOR_EDIT_MS: f64 = 600_000.0;
+
+/// What acknowledges a concern. `relative` leads from the project's real path to the file's.
+pub(crate) fn concern_hash(relative: &str, text: &str) -> String {
+    hash::short_hex(format!("{relative}:{text}").as_bytes())
+}
+
+/// What the repetition counts know a concern by. It looks the same, but acknowledges nothing.
+pub(crate) fn repetition_hash(text: &str) -> String {
+    hash::short_hex(text.as_bytes())
+}
+
+/// A hash as someone copied it from the gate's message, which has it in brackets.
+pub(crate) fn bare_hash(typed: &str) -> String {
+    typed.trim().trim_start_matches('[').trim_end_matches(']').trim().to_ascii_lowercase()
+}

@@ -1,0 +1,65 @@
+//! The reviews that run or were killed, from our locks and the plugin's markers together.
+
+use codex_pair_core::owner::{Liveness, is_gone};
+use codex_pair_core::state::Project;
+use codex_pair_core::state::inflight::Lock;
+use codex_pair_core::sys::path;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::doctor::is_abandoned;
+use crate::plugin::{gate, records};
+
+/// Far more than a worker needs from its marker to the lock.
+const START_UP_MS: f64 = 60_000.0;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Progress {
+    Running,
+    /// No such process runs here, but it may elsewhere.
+    Doubtful,
+    Killed,
+}
+
+/// A review that has not ended in the log.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Run {
+    pub(crate) file: Option<String>,
+    pid: Option<u32>,
+    /// In epoch milliseconds.
+    pub(crate) since: f64,
+    pub(crate) progress: Progress,
+    pub(crate) has_lock: bool,
+    #[serde(skip)]
+    pub(crate) lock_name: String,
+}
+
+pub(crate) async fn list(project: &Project<'_>, locks: &[Lock]) -> Vec<Run> {
+    let (io, now) = (project.io, project.io.now() as f64);
+    let (mut runs, mut markers) = (Vec::new(), records::reviewing(project).await);
+    for lock in locks {
+        let lock_name = path::name(&lock.lock_path).to_owned();
+        let marker =
+            markers.iter().position(|marker| marker.lock_name == lock_name).map(|at| markers.remove(at));
+        // The reference's lock tells no file.
+        let file = lock.file.as_ref().and_then(|file| file.as_json().string()).or(marker.map(|it| it.file));
+        let bare_pid = lock.pid.filter(|_| lock.ttl_ms.is_none() && lock.holder == Liveness::Unknown);
+        let progress = match bare_pid {
+            Some(pid) if !is_gone(io, pid).await => Progress::Running,
+            _ if is_abandoned(lock, io) => Progress::Killed,
+            Some(_) => Progress::Doubtful,
+            None => Progress::Running,
+        };
+        let since = now - lock.age_ms as f64;
+        runs.push(Run { file, pid: lock.pid, since, progress, has_lock: true, lock_name });
+    }
+    for records::Activity { file, since, lock_name } in markers {
+        if now - since < gate::WAITS_FOR_REVIEW_MS {
+            let progress = if now - since < START_UP_MS { Progress::Running } else { Progress::Killed };
+            runs.push(Run { file: Some(file), pid: None, since, progress, has_lock: false, lock_name });
+        }
+    }
+    runs
+}

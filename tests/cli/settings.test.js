@@ -1,8 +1,9 @@
 // `doctor` on the settings that the plugin passes over in silence.
 
 import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { SAVED_FORMS } from "../support/files.js";
+import { SAVED_FORMS, tempDir, write } from "../support/files.js";
 import { at, project, run, runJson, snapshot } from "./support.js";
 
 const examine = (files, env) => runJson(project(files), ["doctor"], { env }).findings;
@@ -79,6 +80,13 @@ test("rules that cannot match what was meant get the spelling that works", () =>
   const expected = rules.map(([, cure], index) => [index + 1, cure]);
   assertMistakes("ignore", rules.map(([rule]) => rule).join("\n"), "bad-pattern", expected);
   assertMistakes("include", SAVED_FORMS["in UTF-16"]("src/\n"), "bad-pattern", [[1, "UTF-8"]]);
+});
+
+test("a project whose own path has a built-in pattern is told so", () => {
+  const dir = dirname(dirname(write(at(join(tempDir(), "Acme.Maps"), "context.md"), "")));
+  const [{ kind, path, cause }] = runJson(dir, ["doctor"]).findings;
+  assert.deepEqual([kind, path], ["bad-pattern", dir]);
+  assert.match(cause, /`\.map`/);
 });
 
 test("what the plugin does read is no problem", () => {

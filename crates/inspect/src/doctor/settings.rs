@@ -2,6 +2,7 @@
 
 use codex_pair_core::state::Project;
 use codex_pair_core::state::layout::CONTEXT;
+use codex_pair_core::sys::path;
 
 use super::finding::Finding;
 use crate::plugin::mistake::Mistake;
@@ -24,9 +25,19 @@ pub(super) fn disabled(variable: Option<&str>) -> Option<Finding> {
 
 pub(super) async fn examine(project: &Project<'_>) -> Vec<Finding> {
     let mut findings = examine_file(project, "bad-context", CONTEXT[0], context::mistakes).await;
+    findings.extend(skipped_as_a_whole(project));
     findings.append(&mut bad_patterns(project, rules::INCLUDE).await);
     findings.append(&mut bad_patterns(project, rules::IGNORE).await);
     findings
+}
+
+fn skipped_as_a_whole(project: &Project<'_>) -> Option<Finding> {
+    let top = path::parent(&project.root)?;
+    let pattern = rules::built_in(&path::join(top, ""))?;
+    let cause = format!(
+        "The project's own path contains `{pattern}`, one of the plugin's built-in patterns, so every edit is skipped."
+    );
+    Some(Finding::new("bad-pattern", Some(top), &cause, "Rename or move the folder."))
 }
 
 pub(crate) async fn bad_patterns(project: &Project<'_>, list: &'static str) -> Vec<Finding> {

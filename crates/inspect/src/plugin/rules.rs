@@ -57,10 +57,15 @@ impl Rule {
     }
 }
 
+/// The first built-in pattern that `path` contains.
+pub(crate) fn built_in(path: &str) -> Option<&'static str> {
+    let lower = path.to_lowercase();
+    BUILT_IN.split(' ').find(|pattern| lower.contains(pattern))
+}
+
 /// What the plugin would skip an edit of `file` for, if anything.
 pub(crate) async fn exclusion(project: &Project<'_>, file: &str) -> Option<Exclusion> {
-    let lower = file.to_lowercase();
-    if let Some(pattern) = BUILT_IN.split(' ').find(|pattern| lower.contains(pattern)) {
+    if let Some(pattern) = built_in(file) {
         return Some(Exclusion::BuiltIn { pattern });
     }
     // The plugin cuts the project off only before a `/`, so on Windows rules meet the whole path.

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
 import { age, filesIn, posixOnly, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
@@ -9,6 +9,7 @@ import { BACKEND, inProcess } from "../support/processes.js";
 import {
   at,
   autoPause,
+  beside,
   HOUR,
   installWithoutAddon,
   NO_SUCH_PID,
@@ -163,6 +164,17 @@ test("a killed review's lock is freed, and a live one stays even past its time",
   const overdue = `doubtful-lock ${nameOf(dir, age(slow.lockPath, 2 * HOUR))}`;
   const { causes } = findAndFix(dir, [`dead-lock ${nameOf(dir, killed.lockPath)}`, overdue], [overdue]);
   assert.match(causes, /a\.js \(pid \d+\) was killed/);
+});
+
+test("--fix removes a killed review's marker with its lock, and leaves a live one's", async (t) => {
+  const dir = project();
+  const [, live] = ["a.js", "b.js"].map((name) =>
+    age(beside(dir, "reviewing", join(dir, name), { at: Date.now() - 1000 }), 1000),
+  );
+  const [killed] = await Promise.all([startReview(t, dir, "a.js"), startReview(t, dir, "b.js")]);
+  await killed.kill();
+  assert.equal(run(dir, ["doctor", "--fix"]).status, 0);
+  assert.deepEqual(fs.readdirSync(dirname(live)), [basename(live)]);
 });
 
 test("a lock with a bare pid is freed only when the pid is gone and its time is up", () => {

@@ -1,4 +1,4 @@
-// Makes a plugin's state module the package's front: `dist/state.mjs`, with its three settings filled in.
+// Makes a plugin's state module the package's front: `dist/state.mjs`, with its settings filled in.
 
 import { parse } from "es-module-lexer";
 import { builtin, fs, nodePath } from "../internal/builtins.js";
@@ -38,22 +38,22 @@ export function adopt(name, { vendor, force }) {
   }
 
   const pluginRoot = foldersFrom(dir).find(isPluginRoot);
-  const settings = {
-    SELF: nodePath.basename(file),
-    PLUGIN_ROOT: pluginRoot === undefined ? null : relative(dir, pluginRoot),
-    BODY_DIR: vendor === undefined ? null : relative(dir, bodyDir),
-  };
-  const filledIn = Object.entries(settings).reduce(
-    (text, [key, value]) =>
-      text.replace(new RegExp(`(?<=^const ${key} = ).*(?=;$)`, "m"), () => JSON.stringify(value)),
-    front,
+  /** @type {(from: string, name: string) => string} */
+  const specifier = (from, name) =>
+    vendor === undefined ? PACKAGE : relative(from, nodePath.join(bodyDir, name));
+  /** @type {(value: string | null) => () => string} */
+  const literal = (value) => () => JSON.stringify(value);
+  const filledIn = front
+    .replace(/(?<=^const SELF = ).*(?=;$)/m, literal(nodePath.basename(file)))
+    .replace(/(?<=^const PLUGIN_ROOT = ).*(?=;$)/m, literal(pluginRoot ? relative(dir, pluginRoot) : null))
+    .replaceAll('"./state.cjs"', literal(specifier(dir, "state.cjs")));
+  const typesDir = realPath(nodePath.dirname(types));
+  place(
+    typesDir,
+    nodePath.basename(types),
+    `export * from ${JSON.stringify(specifier(typesDir, "state.mjs"))};\n`,
   );
-  const typesFrom =
-    vendor === undefined
-      ? PACKAGE
-      : relative(realPath(nodePath.dirname(types)), nodePath.join(bodyDir, "state.mjs"));
-  place(nodePath.dirname(types), nodePath.basename(types), `export * from ${JSON.stringify(typesFrom)};\n`);
-  place(dir, settings.SELF, filledIn);
+  place(dir, nodePath.basename(file), filledIn);
   return { file: given, types, pluginRoot };
 }
 

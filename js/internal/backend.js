@@ -2,6 +2,7 @@
 
 import { TABLE_HASH } from "../generated/constants.js";
 import { loadNative } from "./addon.js";
+import { isBundled } from "./builtins.js";
 import { open } from "./envelope.js";
 import { identify } from "./identify.js";
 import { onFirstCall, unavailable } from "./loading.js";
@@ -51,7 +52,7 @@ function choose(wasm) {
   let nativeError;
   if (wanted !== "wasm") {
     try {
-      return once("addon", BUILT_FILE === null ? refuseNative : loadNative);
+      return once("addon", BUILT_FILE === null || isBundled() ? refuseNative : loadNative);
     } catch (error) {
       nativeError = messageOf(error);
       if (wanted) throw unavailable(`CODEX_PAIR_BACKEND is native, but ${nativeError}`, error);
@@ -73,7 +74,7 @@ function choose(wasm) {
  * @returns {never}
  */
 function refuseNative() {
-  throw new Error("a bundle has no addon");
+  throw Object.assign(new Error("a bundle has no addon"), { code: "ENOADDON" });
 }
 
 /**

@@ -1,6 +1,6 @@
 // Loads a backend at its first call. Hooks catch everything, so a failure is also told on stderr.
 
-import { bundleDir, fs, nodePath } from "./builtins.js";
+import { isBundled } from "./builtins.js";
 import { messageOf, warn } from "./report.js";
 import { threadState } from "./thread.js";
 import { sleep, sleepSync } from "./wait.js";
@@ -87,21 +87,8 @@ function cureFor(error) {
     return "There is too little address space: raise the limit (ulimit -v), or give node --disable-wasm-trap-handler.";
   if (/WebAssembly is not defined/.test(message)) return "Run node without --jitless, which has no WASM.";
   if (["EACCES", "EPERM", "ERR_ACCESS_DENIED"].includes(code)) return "Let this process read that file.";
-  if (BUILT_FILE === null) return 'For the addon, mark "codex-pair-state" as external and install it.';
-  if (isBundled(BUILT_FILE))
-    return 'This code was bundled without its WASM: import "codex-pair-state/inline/state", "…/inline/fs" and so on.';
+  if (code === "ENOADDON") return 'For the addon, mark "codex-pair-state" as external and install it.';
+  if (isBundled())
+    return 'Import "codex-pair-state/inline/state", "codex-pair-state/inline/fs" and so on instead.';
   return "Reinstall codex-pair-state, or write its vendored copy again. In a checkout, run npm run build.";
-}
-
-/**
- * Whether a bundler has moved this code out of the file that we built it into.
- * @param {string} file
- */
-function isBundled(file) {
-  try {
-    return !fs.existsSync(nodePath.join(bundleDir(), file));
-  } catch {
-    // A CommonJS bundle of an ES module has no `import.meta`.
-    return true;
-  }
 }

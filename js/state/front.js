@@ -6,10 +6,10 @@
 import Module from "node:module";
 import { pausePath } from "./places.js";
 
-/** This file, and from its folder: the plugin's root, and the body's folder (`null` for the installed one). */
+/** This file's name, and as seen from it: the plugin's root, and the body. */
 const SELF = /** @type {string} */ ("state.mjs");
 const PLUGIN_ROOT = /** @type {string | null} */ (null);
-const BODY_DIR = /** @type {string | null} */ (".");
+const BODY = /** @type {string} */ ("./state.cjs");
 
 const builtin = process.getBuiltinModule ?? Module.createRequire(process.execPath);
 const fs = builtin("node:fs");
@@ -21,37 +21,43 @@ const RETRY_MS = [15, 30, 60];
 let body;
 let told = false;
 
+// Node's resolver is slow, so it comes last.
 /** @param {string} here */
 function findBody(here) {
-  if (BODY_DIR !== null) return join(here, BODY_DIR, "state.cjs");
+  if (BODY.startsWith(".")) return join(here, BODY);
   for (let dir = here; dir !== dirname(dir); dir = dirname(dir)) {
-    const path = join(dir, "node_modules/codex-pair-state/dist/state.cjs");
+    const path = join(dir, "node_modules", BODY, "dist/state.cjs");
     if (fs.existsSync(path)) return path;
   }
-  return Module.createRequire(join(here, SELF)).resolve("codex-pair-state");
+  return Module.createRequire(join(here, SELF)).resolve(BODY);
 }
 
-// Loads the body, or gives the time to wait before the next try, or throws. `require` would be slower.
+// `require` would cost a millisecond more.
+/** @param {string} here */
+function evaluateBody(here) {
+  const filename = fs.realpathSync.native(findBody(here));
+  const module = { exports: /** @type {Record<string, Function>} */ ({}), path: dirname(filename) };
+  const source = fs.readFileSync(filename, "utf8");
+  builtin("node:vm").compileFunction(source, ["module", "require"], { filename })(module, builtin);
+  if (PLUGIN_ROOT !== null) module.exports.setPluginRoot(join(here, PLUGIN_ROOT));
+  return module.exports;
+}
+
+// Loads the body, or gives the time to wait before the next try, or throws.
 /** @param {number} failures */
 function load(failures) {
-  let here;
+  const here = import.meta.url && dirname(builtin("node:url").fileURLToPath(import.meta.url));
+  const isBundled = !here || !fs.existsSync(join(here, SELF));
   try {
-    here = import.meta.dirname ?? dirname(builtin("node:url").fileURLToPath(import.meta.url));
-    const filename = fs.realpathSync.native(findBody(here));
-    const source = fs.readFileSync(filename, "utf8");
-    const run = builtin("node:vm").compileFunction(source, ["module", "require", "__dirname"], { filename });
-    const module = { exports: /** @type {Record<string, Function>} */ ({}) };
-    run(module, builtin, dirname(filename));
-    if (PLUGIN_ROOT !== null) module.exports.setPluginRoot(join(here, PLUGIN_ROOT));
-    body = module.exports;
+    // @ts-expect-error: the body lies beside the built front.
+    body = isBundled ? require("./state.cjs") : evaluateBody(here);
     return 0;
   } catch (/** @type {any} */ cause) {
-    let cure = "Install codex-pair-state, or write its vendored copy again.";
+    let cure = "Reinstall codex-pair-state, or write its vendored copy again.";
+    if (isBundled) cure = 'This code was bundled without it: import "codex-pair-state/inline/state" instead.';
     if (cause.code === "EMFILE" || cause.code === "ENFILE") {
       if (failures < RETRY_MS.length) return RETRY_MS[failures];
       cure = "Too many files are open: close some, or raise the limit (ulimit -n).";
-    } else if (!here || !fs.existsSync(join(here, SELF))) {
-      cure = 'This code was bundled without it: import "codex-pair-state/inline/state" instead.';
     }
     const message = `codex-pair-state: its body cannot be loaded: ${cause.message.split(/\p{Cc}/u)[0]}. ${cure}`;
     // Hooks catch everything, so without this line reviews would just stop.

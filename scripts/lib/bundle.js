@@ -13,6 +13,12 @@ const JS = join(ROOT, "js");
 /** Less to parse on every start. Names stay, for stack traces. */
 const COMPACT = { minifyWhitespace: true, lineLimit: 200 };
 
+/**
+ * Becomes `require` once esbuild is done, which would rewrite that. It is for the bundlers that do not pick
+ * the `module` condition, such as Bun's: they follow the call, and Node makes it only if a file is missing.
+ */
+const REQUIRE = "REQUIRE_IN_BUNDLE";
+
 /** @param {string} name */
 const importGlue = (name) => `import wasm from ${JSON.stringify(join(GLUE_DIR, `${name}.js`))};`;
 
@@ -45,7 +51,7 @@ async function build(builtFile, { define, ...options }) {
  */
 const formatOf = (outfile) =>
   outfile.endsWith(".cjs")
-    ? { format: "cjs", define: { "import.meta.dirname": "__dirname", "import.meta.url": "undefined" } }
+    ? { format: "cjs", define: { "import.meta.dirname": "module.path", "import.meta.url": "undefined" } }
     : { format: "esm" };
 
 /**
@@ -65,7 +71,10 @@ export async function bundle(entry, outfile) {
         sideEffects: false,
       }));
       bundler.onLoad({ filter: /./, namespace: "wasm" }, ({ path }) => ({
-        contents: `import { wasmFile } from "./internal/wasm/load.js"; export default wasmFile("${path}.wasm");`,
+        contents: `import { wasmFile } from "./internal/wasm/load.js";
+          export default wasmFile("${path}.wasm", () => {
+            try { return ${REQUIRE}("./inline/${path}.wasm.js").default; } catch {}
+          });`,
         resolveDir: JS,
       }));
     },
@@ -78,6 +87,7 @@ export async function bundle(entry, outfile) {
     metafile: true,
     plugins: [wasmFiles],
   });
+  writeFileSync(outfile, readFileSync(outfile, "utf8").replaceAll(REQUIRE, "require"));
   const inputs = Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.keys(inputs));
   return inputs.flatMap((input) => /^wasm:(.*)/.exec(input)?.[1] ?? []);
 }

@@ -24,7 +24,7 @@ export async function frontOf(bodyPath) {
 
   const head = readFileSync(join(ROOT, "js", "state", "front.js"), "utf8")
     .replace(/^(import .*"\.\/places\.js"|export \{.*\});\n/gm, "")
-    .replace(/^ *\/\*\* @.*\*\/\n/gm, "")
+    .replace(/^ *(\/\*\* @.*\*\/|\/\/ @ts-.*)\n/gm, "")
     .replace(/\/\*\* @type .*? \*\/ (?:\((.*?)\))?/g, "$1");
 
   /** @type {Record<"constants" | "paths" | "functions", string[]>} */

@@ -1,7 +1,7 @@
 // Loads a WASM module from its two files: `NAME.wasm`, and `NAME.wasm.cjs` with its glue and the driver.
 // The second stands apart so that a hook on the addon parses none of it.
 
-import { builtin, bundleDir, fs, nodePath } from "../builtins.js";
+import { builtin, bundleDir, fs, isBundled, nodePath } from "../builtins.js";
 import { checkVersion } from "../envelope.js";
 import { messageOf } from "../report.js";
 
@@ -12,12 +12,17 @@ import { messageOf } from "../report.js";
 
 /**
  * @param {string} file
+ * @param {() => WasmModule | undefined} inlined The module's inline form, if a bundler has taken it along.
  * @returns {WasmModule}
  */
-export const wasmFile = (file) => ({
+export const wasmFile = (file, inlined) => ({
   file,
   load() {
     const path = nodePath.join(bundleDir(), file);
+    // A bundle may happen to have the name of our file.
+    const inline = isBundled() || !fs.existsSync(path) ? inlined() : undefined;
+    if (inline) return inline.load();
+    if (isBundled()) throw new Error(`this code was bundled without ${file}`);
     try {
       const module = new WebAssembly.Module(fs.readFileSync(path));
       const driver = loadDriver(`${path}.cjs`);

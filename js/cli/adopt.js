@@ -44,6 +44,10 @@ export function adopt(name, { vendor, force }) {
   /** @type {(value: string | null) => () => string} */
   const literal = (value) => () => JSON.stringify(value);
   const filledIn = front
+    // Only a Node before 20.16 or 22.3 needs this import, which is an eighth of the usual edit. The package's own
+    // front keeps it, since `require` and CommonJS bundles cannot take a top-level await.
+    .replace('import Module from "node:module";\n\n', "")
+    .replace("Module.createRequire", '(await import("node:module")).createRequire')
     .replace(/(?<=^const SELF = ).*(?=;$)/m, literal(nodePath.basename(file)))
     .replace(/(?<=^const PLUGIN_ROOT = ).*(?=;$)/m, literal(pluginRoot ? relative(dir, pluginRoot) : null))
     .replaceAll('"./state.cjs"', literal(specifier(dir, "state.cjs")));

@@ -29,7 +29,7 @@ function findBody(here) {
     const path = join(dir, "node_modules", BODY, "dist/state.cjs");
     if (fs.existsSync(path)) return path;
   }
-  return Module.createRequire(join(here, SELF)).resolve(BODY);
+  return builtin("node:module").createRequire(join(here, SELF)).resolve(BODY);
 }
 
 // `require` would cost a millisecond more.
@@ -59,7 +59,7 @@ function load(failures) {
       if (failures < RETRY_MS.length) return RETRY_MS[failures];
       cure = "Too many files are open: close some, or raise the limit (ulimit -n).";
     }
-    const message = `codex-pair-state: its body cannot be loaded: ${cause.message.split(/\p{Cc}/u)[0]}. ${cure}`;
+    const message = `codex-pair-state: its body cannot be loaded: ${cause.message.split("\n")[0]}. ${cure}`;
     // Hooks catch everything, so without this line reviews would just stop.
     if (!told) console.error(message);
     told = true;

@@ -103,7 +103,7 @@ export async function bundleDriver(name, outDir) {
     import { TABLE_HASH } from "./generated/constants.js";
     import { bind as bindModule } from "./internal/wasm/driver.js";
     export const version = VERSION + "+" + TABLE_HASH;
-    export const bind = (module, path) => bindModule(module, wasm.glue, path);`;
+    export const bind = (bytes, path) => bindModule(new WebAssembly.Module(bytes), wasm.glue, path);`;
   await build(basename(outfile), {
     ...formatOf(outfile),
     ...COMPACT,

@@ -8,7 +8,7 @@ import { messageOf } from "../report.js";
 /** @import { Binding } from "../envelope.js" */
 
 /** @typedef {{ file: string, load: () => Binding }} WasmModule */
-/** @typedef {{ version: string, bind: (module: WebAssembly.Module, path: string) => Binding }} Driver */
+/** @typedef {{ version: string, bind: (bytes: Uint8Array, path: string) => Binding }} Driver */
 
 /**
  * @param {string} file
@@ -24,10 +24,10 @@ export const wasmFile = (file, inlined) => ({
     if (inline) return inline.load();
     if (isBundled()) throw new Error(`this code was bundled without ${file}`);
     try {
-      const module = new WebAssembly.Module(fs.readFileSync(path));
+      const bytes = fs.readFileSync(path);
       const driver = loadDriver(`${path}.cjs`);
       checkVersion(driver.version);
-      return driver.bind(module, path);
+      return driver.bind(bytes, path);
     } catch (cause) {
       throw new Error(`${path} cannot be loaded: ${messageOf(cause)}`, { cause });
     }

@@ -10,9 +10,6 @@ import { GLUE_DIR } from "./rust.js";
 
 const JS = join(ROOT, "js");
 
-/** Less to parse on every start. Names stay, for stack traces. */
-const COMPACT = { minifyWhitespace: true, lineLimit: 200 };
-
 /**
  * Becomes `require` once esbuild is done, which would rewrite that. It is for the bundlers that do not pick
  * the `module` condition, such as Bun's: they follow the call, and Node makes it only if a file is missing.
@@ -44,73 +41,98 @@ async function build(builtFile, { define, ...options }) {
   });
 }
 
-/**
- * The format that a file's name asks for.
- * @param {string} outfile
- * @returns {BuildOptions}
- */
-const formatOf = (outfile) =>
-  outfile.endsWith(".cjs")
-    ? { format: "cjs", define: { "import.meta.dirname": "module.path", "import.meta.url": "undefined" } }
-    : { format: "esm" };
+/** @type {Plugin} */
+const wasmFiles = {
+  name: "wasm-files",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^wasm:/ }, ({ path }) => ({
+      path: path.slice("wasm:".length),
+      namespace: "wasm",
+      sideEffects: false,
+    }));
+    bundler.onLoad({ filter: /./, namespace: "wasm" }, ({ path }) => ({
+      contents: `import { wasmFile } from "./internal/wasm/load.js";
+        export default wasmFile("${path}.wasm", () => {
+          try { return ${REQUIRE}("./inline/${path}.wasm.js").default; } catch {}
+        });`,
+      resolveDir: JS,
+    }));
+  },
+};
 
 /**
- * Bundles an entry point into one file, since every further module would cost a hook 0.6 ms.
- * @param {string} entry
- * @param {string} outfile
- * @returns {Promise<string[]>} The WASM modules that it may load.
+ * Only an old Node needs `node:module`, and CommonJS can wait until it does.
+ * @type {Plugin}
  */
-export async function bundle(entry, outfile) {
-  /** @type {Plugin} */
-  const wasmFiles = {
-    name: "wasm-files",
-    setup(bundler) {
-      bundler.onResolve({ filter: /^wasm:/ }, ({ path }) => ({
-        path: path.slice("wasm:".length),
-        namespace: "wasm",
-        sideEffects: false,
-      }));
-      bundler.onLoad({ filter: /./, namespace: "wasm" }, ({ path }) => ({
-        contents: `import { wasmFile } from "./internal/wasm/load.js";
-          export default wasmFile("${path}.wasm", () => {
-            try { return ${REQUIRE}("./inline/${path}.wasm.js").default; } catch {}
-          });`,
-        resolveDir: JS,
-      }));
-    },
-  };
+const lazyModule = {
+  name: "lazy-module",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:module$/, namespace: "file" }, ({ path }) => ({
+      path,
+      namespace: "lazy",
+    }));
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, () => ({
+      contents: 'export default { createRequire: (path) => require("node:module").createRequire(path) };',
+    }));
+  },
+};
+
+/**
+ * Writes one file, since every further module would cost a hook 0.6 ms.
+ * @param {string} outfile
+ * @param {BuildOptions} options
+ */
+async function buildFile(outfile, { plugins = [], ...options }) {
   const { metafile } = await build(basename(outfile), {
-    ...formatOf(outfile),
-    ...COMPACT,
-    entryPoints: [entry],
+    // Less to parse on every start. Names stay, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 200,
     outfile,
     metafile: true,
-    plugins: [wasmFiles],
+    plugins: [wasmFiles, ...plugins],
+    ...options,
   });
   writeFileSync(outfile, readFileSync(outfile, "utf8").replaceAll(REQUIRE, "require"));
-  const inputs = Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.keys(inputs));
-  return inputs.flatMap((input) => /^wasm:(.*)/.exec(input)?.[1] ?? []);
+  const [{ inputs, exports }] = Object.values(metafile?.outputs ?? {});
+  return { exports, wasm: Object.keys(inputs).flatMap((input) => /^wasm:(.*)/.exec(input)?.[1] ?? []) };
 }
+
+/**
+ * Bundles an entry point as an ES module, and gives its exports and the WASM modules that it may load.
+ * @param {string} entry
+ * @param {string} outfile
+ */
+export const bundle = (entry, outfile) => buildFile(outfile, { format: "esm", entryPoints: [entry] });
+
+/**
+ * @param {string} contents It assigns to `module.exports`: esbuild would turn each `export` into two getters.
+ * @param {string} outfile
+ */
+export const bundleCommonJs = (contents, outfile) =>
+  buildFile(outfile, {
+    format: "cjs",
+    stdin: { contents: `"use strict"; ${contents}`, resolveDir: JS },
+    // A user's bundler would replace `__dirname` with the path on its own machine.
+    define: { "import.meta.dirname": "module.path", "import.meta.url": "undefined" },
+    plugins: [lazyModule],
+  });
 
 /**
  * Writes `<outDir>/<name>.wasm.cjs`, which `js/internal/wasm/load.js` loads.
  * @param {string} name
  * @param {string} outDir
  */
-export async function bundleDriver(name, outDir) {
-  const outfile = join(outDir, `${name}.wasm.cjs`);
-  const contents = `${importGlue(name)}
+export const bundleDriver = (name, outDir) =>
+  bundleCommonJs(
+    `${importGlue(name)}
     import { TABLE_HASH } from "./generated/constants.js";
-    import { bind as bindModule } from "./internal/wasm/driver.js";
-    export const version = VERSION + "+" + TABLE_HASH;
-    export const bind = (bytes, path) => bindModule(new WebAssembly.Module(bytes), wasm.glue, path);`;
-  await build(basename(outfile), {
-    ...formatOf(outfile),
-    ...COMPACT,
-    stdin: { contents, resolveDir: JS },
-    outfile,
-  });
-}
+    import { bind } from "./internal/wasm/driver.js";
+    module.exports = {
+      version: VERSION + "+" + TABLE_HASH,
+      bind: (bytes, path) => bind(new WebAssembly.Module(bytes), wasm.glue, path),
+    };`,
+    join(outDir, `${name}.wasm.cjs`),
+  );
 
 /**
  * Writes the form that users' bundlers get, with each WASM module as text. Every source file stays a file,

@@ -2,7 +2,7 @@
 
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { bundle, bundleDriver, writeInline } from "./bundle.js";
+import { bundle, bundleCommonJs, bundleDriver, writeInline } from "./bundle.js";
 import { frontOf } from "./front.js";
 import { ENTRY_POINTS, PLATFORMS, writeJson } from "./manifest.js";
 import { declarationsOf } from "./types.js";
@@ -21,10 +21,10 @@ export async function writeDist(dist, wasmModules) {
   const entries = {};
   const libraryWasm = new Set();
   for (const name of ENTRY_POINTS) {
-    const [source, esm, cjs] = [`js/${name}.js`, join(dist, `${name}.mjs`), join(dist, `${name}.cjs`)];
-    const wasm = await bundle(source, cjs);
+    const [esm, cjs] = [join(dist, `${name}.mjs`), join(dist, `${name}.cjs`)];
+    const { exports, wasm } = await bundle(`js/${name}.js`, esm);
+    await bundleCommonJs(`import { ${exports} } from "./${name}.js"; module.exports = { ${exports} };`, cjs);
     if (name === "state") writeFileSync(esm, await frontOf(cjs));
-    else await bundle(source, esm);
     for (const module of wasm) libraryWasm.add(module);
 
     // TypeScript looks beside a file, in a package and in a vendored copy alike.
@@ -36,8 +36,8 @@ export async function writeDist(dist, wasmModules) {
     entries[name] = [`${name}.mjs`, `${name}.cjs`, ...wasm.flatMap(filesOfWasm)];
     entries[name].push(...stubs, ...types, "types/package.json");
   }
-  const commandWasm = await bundle("js/cli.js", join(dist, "cli.mjs"));
-  entries.cli = ["cli.mjs", "contents.json", ...commandWasm.flatMap(filesOfWasm)];
+  const command = await bundle("js/cli.js", join(dist, "cli.mjs"));
+  entries.cli = ["cli.mjs", "contents.json", ...command.wasm.flatMap(filesOfWasm)];
 
   for (const name of wasmModules) await bundleDriver(name, dist);
   await writeInline([...libraryWasm], dist);

@@ -46,7 +46,8 @@ function evaluateBody(here) {
 // Loads the body, or gives the time to wait before the next try, or throws.
 /** @param {number} failures */
 function load(failures) {
-  const here = import.meta.url && dirname(builtin("node:url").fileURLToPath(import.meta.url));
+  const here =
+    import.meta.dirname ?? (import.meta.url && dirname(builtin("node:url").fileURLToPath(import.meta.url)));
   const isBundled = !here || !fs.existsSync(join(here, SELF));
   try {
     // @ts-expect-error: the body lies beside the built front.

@@ -114,6 +114,8 @@ export const bundleCommonJs = (contents, outfile) =>
     stdin: { contents: `"use strict"; ${contents}`, resolveDir: JS },
     // A user's bundler would replace `__dirname` with the path on its own machine.
     define: { "import.meta.dirname": "module.path", "import.meta.url": "undefined" },
+    // Inside a module's wrapper V8 parses an arrow function in full, and only skims any other.
+    supported: { arrow: false },
     plugins: [lazyModule],
   });
 

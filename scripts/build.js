@@ -3,6 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeDist } from "./lib/dist.js";
+import { packageExample } from "./lib/example.js";
 import { ROOT, runTool } from "./lib/run.js";
 import { buildAddon, buildWasm, GLUE_DIR, generateCalls } from "./lib/rust.js";
 import { unlessFresh } from "./lib/stamp.js";
@@ -32,3 +33,4 @@ const glue = WASM_MODULES.map((name) => join(GLUE_DIR, `${name}.js`));
 await unlessFresh("bundles", ["js", "package.json", "scripts/lib", DIST, ...glue], () =>
   writeDist(DIST, WASM_MODULES),
 );
+packageExample();

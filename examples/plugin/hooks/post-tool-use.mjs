@@ -2,6 +2,7 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
+import { unacknowledged } from "../lib/acks.mjs";
 import { runHook } from "../lib/protocol.mjs";
 import { disclaimer, review, reviewerName, SEVERITIES } from "../lib/reviewer.mjs";
 import * as state from "../lib/state.mjs";
@@ -149,11 +150,11 @@ function findings({ high, med, low }) {
 function report({ project, file, tell }, source, concerns, repeated) {
   const acks = state.readAcks(project);
   const open = SEVERITIES.flatMap((severity) =>
-    concerns[severity].map((body) => ({ severity, body, hash: state.hashConcernBody(body) })),
-  ).filter(({ hash }) => !Object.hasOwn(acks, hash));
+    unacknowledged(project, file, concerns[severity], acks).map((concern) => ({ severity, ...concern })),
+  );
   tell(`${source}: ${relative(project, file)}, ${open.length} open${disclaimer}`);
   for (const { severity, body, hash } of open) {
-    const count = repeated.find((repetition) => repetition.hash === hash)?.count;
+    const count = repeated.find((repetition) => repetition.hash === state.hashConcernBody(body))?.count;
     const label = count ? `BLOCKING, raised ${count} times in a row:` : severity.toUpperCase();
     tell(`  [${hash}] ${label} ${body}`);
   }
@@ -170,5 +171,5 @@ async function recordFailure({ project, log, tell }, { verdict, reason, outOfQuo
   const paused = due && state.writeAutoPause(project, { kind, reason });
   await log({ verdict, reason, durationMs, ...(paused && { autoPaused: kind }) });
   tell(`The review failed: ${state.clampReason(reason)}`);
-  if (paused) tell(`Reviews are now paused (${kind}). See codex-pair-state status.`);
+  if (paused) tell(`Reviews are now paused (${kind}). See /example-reviewer:status.`);
 }

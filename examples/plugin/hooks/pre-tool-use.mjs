@@ -1,6 +1,7 @@
 // PreToolUse: freezes the tests during a refactoring, and asks before a slow or a pointless command.
 
 import { resolve } from "node:path";
+import { runHook } from "../lib/protocol.mjs";
 import {
   cksum,
   guardStateFile,
@@ -9,14 +10,14 @@ import {
   isTestFile,
   readBuildPhase,
   updateGuardState,
-} from "codex-pair-state/hooks";
-import { runHook } from "../lib/protocol.mjs";
+} from "../vendor/hooks.mjs";
 
 const MAX_RUNS_WITHOUT_EDIT = 3;
+const SHELL_TOOLS = ["Bash", "PowerShell"];
 
 await runHook(({ tool_name: tool, tool_input: input, session_id: session, cwd = "." }) => {
   const guard = guardStateFile(guardStateKey(session, cwd));
-  if (tool === "Bash" && input?.command) return beforeCommand(guard, input.command);
+  if (SHELL_TOOLS.includes(tool) && input?.command) return beforeCommand(guard, input.command);
   if (input?.file_path) return beforeEdit(guard, cwd, input.file_path, input.content);
 });
 

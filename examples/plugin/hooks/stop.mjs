@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
+import { unacknowledged } from "../lib/acks.mjs";
 import { runHook } from "../lib/protocol.mjs";
 import * as state from "../lib/state.mjs";
 
@@ -30,12 +31,13 @@ function openConcerns(project) {
     if (typeof file === "string" && Array.isArray(concerns?.high)) latest.set(file, concerns.high);
   }
   const acks = state.readAcks(project);
+  // The agent can run this command, because the plugin's bin/ is on its PATH.
   return [...latest]
     .filter(([file]) => existsSync(file))
-    .flatMap(([file, bodies]) => bodies.map((body) => ({ file, body, hash: state.hashConcernBody(body) })))
-    .filter(({ hash }) => !Object.hasOwn(acks, hash))
-    .map(
-      ({ file, body, hash }) =>
-        `${relative(project, file)}: ${body}\n  Fix it, or run: codex-pair-state ack ${hash} REASON`,
+    .flatMap(([file, bodies]) =>
+      unacknowledged(project, file, bodies, acks).map(
+        ({ body, hash }) =>
+          `[${hash}] ${relative(project, file)}: ${body}\n  Fix it, or run: codex-pair-state ack ${hash} REASON`,
+      ),
     );
 }

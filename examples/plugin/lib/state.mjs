@@ -1,1 +1,180 @@
-export * from "codex-pair-state";
+// The front of codex-pair-state. Generated: do not edit it. `codex-pair-state adopt` writes it anew.
+//
+// A hook's usual edit only joins paths and asks whether there is a pause file, so that is done here.
+// Every other function loads the package's body at its first call.
+
+/** This file's name, and as seen from it: the plugin's root, and the body. */
+const SELF = "state.mjs";
+const PLUGIN_ROOT = "..";
+const BODY = "../vendor/state.cjs";
+
+const builtin = process.getBuiltinModule ?? (await import("node:module")).createRequire(process.execPath);
+const fs = builtin("node:fs");
+const { dirname, join } = builtin("node:path");
+
+/** The waits between tries while too many files are open. */
+const RETRY_MS = [15, 30, 60];
+let body;
+let told = false;
+
+// Node's resolver is slow, so it comes last.
+function findBody(here) {
+  if (BODY.startsWith(".")) return join(here, BODY);
+  for (let dir = here; dir !== dirname(dir); dir = dirname(dir)) {
+    const path = join(dir, "node_modules", BODY, "dist/state.cjs");
+    if (fs.existsSync(path)) return path;
+  }
+  return builtin("node:module").createRequire(join(here, SELF)).resolve(BODY);
+}
+
+// `require` would cost a millisecond more.
+function evaluateBody(here) {
+  const filename = fs.realpathSync.native(findBody(here));
+  const module = { exports: {}, path: dirname(filename) };
+  const source = fs.readFileSync(filename, "utf8");
+  builtin("node:vm").compileFunction(source, ["module", "require"], { filename })(module, builtin);
+  if (PLUGIN_ROOT !== null) module.exports.setPluginRoot(join(here, PLUGIN_ROOT));
+  return module.exports;
+}
+
+// Loads the body, or gives the time to wait before the next try, or throws.
+function load(failures) {
+  const here =
+    import.meta.dirname ?? (import.meta.url && dirname(builtin("node:url").fileURLToPath(import.meta.url)));
+  const isBundled = !here || !fs.existsSync(join(here, SELF));
+  try {
+    body = isBundled ? require("../vendor/state.cjs") : evaluateBody(here);
+    return 0;
+  } catch (cause) {
+    let cure = "Reinstall codex-pair-state, or write its vendored copy again.";
+    if (isBundled) cure = 'This code was bundled without it: import "codex-pair-state/inline/state" instead.';
+    if (cause.code === "EMFILE" || cause.code === "ENFILE") {
+      if (failures < RETRY_MS.length) return RETRY_MS[failures];
+      cure = "Too many files are open: close some, or raise the limit (ulimit -n).";
+    }
+    const message = `codex-pair-state: its body cannot be loaded: ${cause.message.split("\n")[0]}. ${cure}`;
+    // Hooks catch everything, so without this line reviews would just stop.
+    if (!told) console.error(message);
+    told = true;
+    throw Object.assign(new Error(message, { cause }), { code: "ENOBACKEND" });
+  }
+}
+
+function call(name, args) {
+  for (let failures = 0; !body; failures++) {
+    const ms = load(failures);
+    if (ms) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+  }
+  return body[name](...args);
+}
+
+async function callAsync(name, args) {
+  for (let failures = 0; !body; failures++) {
+    const ms = load(failures);
+    if (ms) await new Promise((resolve) => setTimeout(resolve, ms));
+  }
+  return body[name](...args);
+}
+
+function variable(name, fallback) {
+  const value = Number(process.env[name]?.trim() || Number.NaN);
+  return value >= 0 ? value : fallback;
+}
+
+// The body words the error for a folder that is no string.
+const below = (dir, place) => (typeof dir === "string" ? join(dir, place) : call("pairRoot", [dir]));
+
+// Any answer but "there is no such file" is for the body to judge.
+function hasNoPauseFile(dir) {
+  try {
+    return typeof dir === "string" && !fs.statSync(pausePath(dir), { throwIfNoEntry: false });
+  } catch {
+    return false;
+  }
+}
+
+export const isPaused = (dir) => !hasNoPauseFile(dir) && call("isPaused", [dir]);
+export const readPauseInfo = (dir) => (hasNoPauseFile(dir) ? null : call("readPauseInfo", [dir]));
+
+export const ACKS_DIR = "acks";
+export const ACKS_FILENAME = "acks.json";
+export const AUTOPAUSE_FAILURE_THRESHOLD = 3;
+export const CACHE_DIR = "cache";
+export const CACHE_MAX_ENTRIES = 50;
+export const CACHE_TTL_MS = 600000;
+export const CONTEXT_FILENAME = "context.md";
+export const FAILURES_FILENAME = "failures.json";
+export const FAILURES_PAUSE_TTL_MS = variable("CODEX_PAIR_FAILURES_PAUSE_TTL_MS", 86400000);
+export const IGNORE_FILENAME = "ignore";
+export const INCLUDE_FILENAME = "include";
+export const INFLIGHT_DIR = "inflight";
+export const INFLIGHT_TTL_MIN_MS = 600000;
+export const LOG_FILENAME = "log.jsonl";
+export const MAX_LOG_BYTES = variable("CODEX_PAIR_MAX_LOG_BYTES", 2000000);
+export const MAX_LOG_ENTRIES = 1000;
+export const MAX_LOG_REASON_BYTES = 3500;
+export const PAIR_ROOT_DIR = ".codex-pair";
+export const PAUSE_SENTINEL_FILE = "paused";
+export const QUOTA_PAUSE_TTL_MS = variable("CODEX_PAIR_QUOTA_PAUSE_TTL_MS", 21600000);
+export const REPETITIONS_FILENAME = "repetitions.json";
+export const REPETITIONS_SHARDS_DIR = "repetitions";
+export const REPETITIONS_SHARD_SCHEMA_VERSION = 2;
+export const REPETITIONS_TTL_MS = 2592000000;
+export const REPETITION_BLOCKING_THRESHOLD = 3;
+export const STATE_DIR = "state";
+
+export const acksPath = (dir) => below(dir, ".codex-pair/state/acks.json");
+export const acksRoot = (dir) => below(dir, ".codex-pair/state/acks");
+export const cacheRoot = (dir) => below(dir, ".codex-pair/cache");
+export const contextPath = (dir) => below(dir, ".codex-pair/context.md");
+export const failuresPath = (dir) => below(dir, ".codex-pair/state/failures.json");
+export const ignorePath = (dir) => below(dir, ".codex-pair/ignore");
+export const includePath = (dir) => below(dir, ".codex-pair/include");
+export const inflightRoot = (dir) => below(dir, ".codex-pair/state/inflight");
+export const logPath = (dir) => below(dir, ".codex-pair/log.jsonl");
+export const pairRoot = (dir) => below(dir, ".codex-pair");
+export const pausePath = (dir) => below(dir, ".codex-pair/state/paused");
+export const repetitionsPath = (dir) => below(dir, ".codex-pair/state/repetitions.json");
+export const repetitionsShardsRoot = (dir) => below(dir, ".codex-pair/state/repetitions");
+export const stateRoot = (dir) => below(dir, ".codex-pair/state");
+
+export const ackShardPath = (...args) => call("ackShardPath", args);
+export const addAck = (...args) => call("addAck", args);
+export const appendLog = (...args) => callAsync("appendLog", args);
+export const backendInfo = (...args) => call("backendInfo", args);
+export const cachePathFor = (...args) => call("cachePathFor", args);
+export const clampReason = (...args) => call("clampReason", args);
+export const clearAutoPause = (...args) => call("clearAutoPause", args);
+export const clearReviewFailures = (...args) => call("clearReviewFailures", args);
+export const computeCacheKey = (...args) => call("computeCacheKey", args);
+export const evictCacheOldest = (...args) => callAsync("evictCacheOldest", args);
+export const findMarkerDir = (...args) => call("findMarkerDir", args);
+export const getBlockingFromShard = (...args) => call("getBlockingFromShard", args);
+export const getCachedConcerns = (...args) => callAsync("getCachedConcerns", args);
+export const hashConcernBody = (...args) => call("hashConcernBody", args);
+export const inflightLockPath = (...args) => call("inflightLockPath", args);
+export const listInflight = (...args) => call("listInflight", args);
+export const loadRepetitions = (...args) => call("loadRepetitions", args);
+export const loadRepetitionsForFile = (...args) => call("loadRepetitionsForFile", args);
+export const pauseManually = (...args) => call("pauseManually", args);
+export const readAcks = (...args) => call("readAcks", args);
+export const readFailureCount = (...args) => call("readFailureCount", args);
+export const readLog = (...args) => call("readLog", args);
+export const readPluginVersion = (...args) => call("readPluginVersion", args);
+export const readStatus = (...args) => call("readStatus", args);
+export const recordReviewFailure = (...args) => call("recordReviewFailure", args);
+export const releaseInflightLock = (...args) => call("releaseInflightLock", args);
+export const removeAck = (...args) => call("removeAck", args);
+export const repetitionsShardPath = (...args) => call("repetitionsShardPath", args);
+export const resolveAutoResume = (...args) => call("resolveAutoResume", args);
+export const resume = (...args) => call("resume", args);
+export const rotateLogIfNeeded = (...args) => callAsync("rotateLogIfNeeded", args);
+export const saveRepetitions = (...args) => callAsync("saveRepetitions", args);
+export const saveRepetitionsForFile = (...args) => callAsync("saveRepetitionsForFile", args);
+export const setCachedConcerns = (...args) => callAsync("setCachedConcerns", args);
+export const setPluginRoot = (...args) => call("setPluginRoot", args);
+export const sweepInflight = (...args) => call("sweepInflight", args);
+export const sweepStaleRepetitions = (...args) => callAsync("sweepStaleRepetitions", args);
+export const tryAcquireInflightLock = (...args) => call("tryAcquireInflightLock", args);
+export const updateRepetitions = (...args) => callAsync("updateRepetitions", args);
+export const writeAutoPause = (...args) => call("writeAutoPause", args);

@@ -1,0 +1,1 @@
+export * from "../vendor/state.mjs";

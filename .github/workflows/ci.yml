@@ -1,4 +1,4 @@
-# Tests every change. A tag such as v1.2.3 also publishes the packages that passed, with provenance.
+# Tests every change. A tag such as v1.2.3 also publishes the packages that passed, by trusted publishing.
 name: CI
 
 on:
@@ -18,6 +18,10 @@ defaults:
   run:
     shell: bash
 
+env:
+  # Pinned, so that a new clippy lint cannot block a release.
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   test:
     name: Node ${{ matrix.node }} on ${{ matrix.runner }}
@@ -32,21 +36,40 @@ jobs:
           - { runner: macos-15, node: 22 }
           - { runner: windows-2025, node: 22 }
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ matrix.node }}
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - uses: Swatinem/rust-cache@v2
       - run: npm test
+
+  git-install:
+    name: Install from git
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 24
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
+      - run: |
+          mkdir "$RUNNER_TEMP/plugin" && cd "$RUNNER_TEMP/plugin"
+          npm install --allow-git=root "git+file://$GITHUB_WORKSPACE"
+          CODEX_PAIR_BACKEND=native node --print 'require("codex-pair-state").backendInfo()'
 
   dependencies:
     name: Licences and bans
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - uses: EmbarkStudios/cargo-deny-action@v2
         with:
+          rust-version: ${{ env.RUSTUP_TOOLCHAIN }}
           command: check licenses bans sources
 
   # No cache here: what gets published is built from the source alone.
@@ -66,11 +89,12 @@ jobs:
           - { platform: linux-x64-musl, runner: ubuntu-24.04 }
           - { platform: win32-x64-msvc, runner: windows-2025 }
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
           package-manager-cache: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - name: Install the linker
         if: runner.os == 'Linux'
         run: |
@@ -84,17 +108,19 @@ jobs:
       - name: Test the addon that was packed, on Alpine
         if: endsWith(matrix.platform, '-musl')
         run: docker run --rm --init --volume "$PWD:/package" --workdir /package node:22-alpine npm test -- --built
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: addon-${{ matrix.platform }}
           path: target/packages/codex-pair-state-${{ matrix.platform }}-*.tgz
           if-no-files-found: error
+          overwrite: true
       - if: matrix.platform == 'linux-x64-gnu'
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: main
           path: target/packages/codex-pair-state-[0-9]*.tgz
           if-no-files-found: error
+          overwrite: true
 
   publish:
     name: Publish
@@ -104,29 +130,17 @@ jobs:
     timeout-minutes: 15
     environment: npm
     permissions:
+      contents: read
       id-token: write
     steps:
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      # Trusted publishing needs npm 11.5.1, and this Node brings a later one.
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
-      - uses: actions/download-artifact@v5
+          package-manager-cache: false
+      - uses: actions/download-artifact@v8
         with:
+          path: target/packages
           merge-multiple: true
-      # The addons go first, since the main package depends on them. A second run skips what the first published.
-      - name: Publish the addons, then the main package
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          version=${GITHUB_REF_NAME#v}
-          main=codex-pair-state-$version.tgz
-          [[ -f $main ]] || { echo "The tag says $version, and package.json does not." >&2; exit 1; }
-          addons=$(tar -xOf "$main" package/package.json | jq -r '.optionalDependencies | keys[]')
-          for name in $addons; do ls "$name-$version.tgz"; done
-
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken=$NPM_TOKEN"
-          if [[ $version == *-* ]]; then tag=next; else tag=latest; fi
-          for name in $addons codex-pair-state; do
-            [[ $(npm view "$name@$version" version 2>/dev/null) == "$version" ]] ||
-              npm publish "./$name-$version.tgz" --provenance --access public --tag "$tag"
-          done
+      - run: node scripts/publish.js "$GITHUB_REF_NAME" target/packages

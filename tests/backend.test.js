@@ -174,3 +174,11 @@ test("100,000 calls do not grow memory or leave descriptors open", async (t) => 
   assert.ok(rounds[4].bytes - rounds[0].bytes < 15e6, JSON.stringify(rounds));
   assert.ok(rounds[4].probe <= rounds[0].probe + 4, JSON.stringify(rounds));
 });
+
+test("a hook on the addon reads no WASM, nor its driver", nativeOnly, () => {
+  const { root, run } = installation();
+  for (const name of fs.readdirSync(join(root, "dist")))
+    if (name.includes(".wasm")) fs.rmSync(join(root, "dist", name));
+  assert.equal(JSON.parse(run(REPORT).stdout).backend, "native");
+  assert.doesNotMatch(read(join(root, "dist", "state.cjs")), /wbindgen|WebAssembly\./);
+});

@@ -1,20 +1,24 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
 import { project, startReview } from "./cli/support.js";
-import { posixOnly, ROOT, read, tempDir, write } from "./support/files.js";
+import { examplePlugin } from "./install/support.js";
+import { posixOnly, read, tempDir, write } from "./support/files.js";
+import { BACKEND } from "./support/processes.js";
 
-const PLUGIN = join(ROOT, "examples", "plugin");
+const PLUGIN = examplePlugin();
+// The copy has an addon only for the machine that built it.
+const CODEX_PAIR_BACKEND = BACKEND === "wasm" ? BACKEND : "";
 
 const runHook = (name, cwd, input, env) =>
   spawnSync(process.execPath, [join(PLUGIN, "hooks", `${name}.mjs`)], {
     cwd,
     input,
     encoding: "utf8",
-    env: { ...process.env, EXAMPLE_REVIEWER: "", ...env },
+    env: { ...process.env, CODEX_PAIR_BACKEND, EXAMPLE_REVIEWER: "", ...env },
   });
 
 function hook(name, cwd, event, env) {
@@ -73,6 +77,37 @@ test("a HIGH concern escalates, and blocks the stop until it is acknowledged", (
   assert.deepEqual(hook("stop", dir, {}), {});
 });
 
+test("a concern is acknowledged for its own file, by the stop gate's hash", () => {
+  const dir = project();
+  const hash = state.hashConcernBody(`${join("src", "a.js")}:leftover FIXME: // FIXME`);
+  assert.ok(edit(dir, "src/a.js", "// FIXME").includes(`[${hash}]`));
+  edit(dir, "b.js", "// FIXME");
+  state.addAck(dir, hash, { reason: "later" });
+  assert.deepEqual(hook("stop", dir, {}).reason.match(/\w+\.js/g), ["b.js"]);
+});
+
+test("an acknowledgement of the text alone still counts", () => {
+  const dir = project();
+  state.addAck(dir, state.hashConcernBody("leftover FIXME: // FIXME"), { reason: "earlier" });
+  assert.match(edit(dir, "a.js", "// FIXME"), /0 open/);
+  assert.deepEqual(hook("stop", dir, {}), {});
+});
+
+test("the stop hook's hint and the skill run as printed", posixOnly, () => {
+  const dir = project();
+  const shell = (command) => {
+    const PATH = join(PLUGIN, "bin") + delimiter + process.env.PATH;
+    const env = { ...process.env, CODEX_PAIR_BACKEND, PATH, CLAUDE_PLUGIN_ROOT: "" };
+    return spawnSync(command, { cwd: dir, shell: true, encoding: "utf8", env });
+  };
+  edit(dir, "a.js", "// FIXME");
+  assert.equal(shell(/run: (.*)/.exec(hook("stop", dir, {}).reason)[1]).status, 0);
+  assert.deepEqual(hook("stop", dir, {}), {});
+  // The agent fills this in as text, and only with the braces.
+  const [, command] = /```sh\n(.*)/.exec(read(join(PLUGIN, "skills", "status", "SKILL.md")));
+  assert.match(shell(command.replace(/\$\{CLAUDE_PLUGIN_ROOT\}/, PLUGIN)).stdout, /Reviews are on/);
+});
+
 test("a running review takes in another edit and holds the stop, and a killed one does not", async (t) => {
   const dir = project();
   const review = await startReview(t, dir, "a.js");
@@ -96,7 +131,8 @@ test("three failures pause reviews until the pause expires", () => {
   const dir = project();
   const broken = reviewer('console.error("no key"); process.exit(1);');
   for (const n of [1, 2, 3, 4]) edit(dir, "a.js", `${n}`, broken);
-  assert.equal(state.readPauseInfo(dir).reason, "no key");
+  const { reason, pluginVersion } = state.readPauseInfo(dir);
+  assert.deepEqual([reason, pluginVersion], ["no key", "1.0.0"]);
   edit(dir, "a.js", "5", { CODEX_PAIR_FAILURES_PAUSE_TTL_MS: "0" });
   assert.deepEqual(verdicts(dir), ["error", "error", "error", "skipped", "auto_resumed", "none"]);
 });

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { PLATFORMS, readManifest } from "../../scripts/lib/manifest.js";
 import { isVersion, setVersion } from "../../scripts/lib/version.js";
 import { ROOT, read, tempDir, write } from "../support/files.js";
-import { node, onNative } from "./support.js";
+import { node, npm, npmVariables, onNative, serve } from "./support.js";
 
 const VERSIONED = [
   "package.json",
@@ -57,5 +58,53 @@ describe("release", onNative, () => {
     ]) {
       await assert.rejects(node([join(ROOT, "scripts", "release.js"), ...args]), { code: 1, stderr });
     }
+  });
+});
+
+describe("publish", onNative, () => {
+  const { name: main, version } = readManifest(ROOT);
+  const names = [...PLATFORMS.map((platform) => `@codex-pair-state/${platform}`), main];
+  const script = join(ROOT, "scripts", "publish.js");
+
+  test("a run that was cut short is repeated, and the main package goes last", async (t) => {
+    const dir = tempDir();
+    for (const name of names) write(join(dir, name, "package.json"), JSON.stringify({ name, version }));
+    await npm(["pack", ...names.map((name) => `./${name}`)], dir);
+
+    // The second is refused once. The first is slow to be listed, and the third is there from the start.
+    const published = new Map([
+      [names[2], { name: names[2], "dist-tags": { latest: version }, versions: { [version]: { version } } }],
+    ]);
+    let refusals = 1;
+    const registry = await serve(t, async (request, response) => {
+      const name = decodeURIComponent(request.url.slice(1));
+      const answer = (status, body = {}) => response.writeHead(status).end(JSON.stringify(body));
+      if (request.method === "GET") return name === names[2] ? answer(200, published.get(name)) : answer(404);
+      const document = await json(request);
+      if (published.has(name))
+        return answer(403, { error: "You cannot publish over the previously published versions" });
+      if (name === names[1] && refusals-- > 0) return answer(403, { error: "not now" });
+      published.set(name, document);
+      answer(200);
+    });
+    const userconfig = write(join(dir, "npmrc"), `${registry.slice("http:".length)}/:_authToken=test\n`);
+    const env = {
+      ...npmVariables(registry),
+      npm_config_userconfig: userconfig,
+      npm_config_provenance: "false",
+    };
+    const publish = () => node([script, `v${version}`, dir], { env: { ...env, GITHUB_ACTIONS: "" } });
+
+    await assert.rejects(publish(), { code: 1, stderr: /not now/ });
+    assert.ok(!published.has(main));
+    await publish();
+    assert.deepEqual([...published.keys()], [names[2], ...names.toSpliced(2, 1)]);
+    assert.equal(published.get(names[0]).access, "public");
+  });
+
+  test("another tag, or a missing tarball, publishes nothing", async () => {
+    const dir = tempDir();
+    await assert.rejects(node([script, "v98.0.0", dir]), { code: 1, stderr: /The tag is v98\.0\.0/ });
+    await assert.rejects(node([script, `v${version}`, dir]), { code: 1, stderr: /Nothing was published/ });
   });
 });

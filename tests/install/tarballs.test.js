@@ -1,18 +1,27 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import fs from "node:fs";
-import { createServer } from "node:http";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { test } from "node:test";
 import { PLATFORMS, readManifest } from "../../scripts/lib/manifest.js";
-import { packMain, packPlatform, tarballName } from "../../scripts/lib/pack.js";
-import { hostPlatform } from "../../scripts/lib/rust.js";
-import { filesIn, ROOT, tempDir } from "../support/files.js";
-import { assertCompiles, assertReviews, backendOf, examplePlugin, npm, onNative, onWasm } from "./support.js";
+import { packMain, packPlatform } from "../../scripts/lib/pack.js";
+import { filesIn, ROOT, read, tempDir, write } from "../support/files.js";
+import {
+  assertCompiles,
+  assertReviews,
+  backendOf,
+  barePlugin,
+  compile,
+  HOST,
+  installed,
+  NODE_TYPES,
+  npm,
+  onNative,
+  onWasm,
+  serveRegistry,
+  specifierOf,
+} from "./support.js";
 
 const NAME = "codex-pair-state";
 const { version } = readManifest(ROOT);
-const HOST = hostPlatform();
 const withPackage = PLATFORMS.includes(HOST) ? onNative : { skip: `${HOST} has no package` };
 
 const tarballs = tempDir();
@@ -20,8 +29,10 @@ let packed;
 const mainTarball = () => (packed ??= packMain(tarballs));
 
 async function pluginWith(specs, registry) {
-  const plugin = examplePlugin();
+  const plugin = barePlugin();
+  write(join(plugin, "package.json"), JSON.stringify({ name: "plugin", version: "1.0.0", private: true }));
   await npm(["install", "--ignore-scripts", ...specs], plugin, registry);
+  await commandIn(plugin)(["adopt", "lib/state.mjs"]);
   return plugin;
 }
 
@@ -30,24 +41,6 @@ const installedIn = (plugin) =>
     (name) => /^((?:@.*\/)?[^/]+)\/package\.json$/.exec(name)?.[1] ?? [],
   );
 const commandIn = (plugin) => (args) => npm(["exec", "--no", "--", NAME, ...args], plugin);
-
-/** A registry that lists every platform's package, and has the tarballs that were packed. */
-async function serveRegistry(t, main) {
-  const manifests = [main, ...PLATFORMS.map((platform) => readManifest(join(ROOT, "npm", platform)))];
-  const server = createServer(({ url }, response) => {
-    const manifest = manifests.find(({ name }) => decodeURIComponent(url) === `/${name}`);
-    const file = join(tarballs, basename(url));
-    if (!manifest)
-      return fs.existsSync(file) ? response.end(fs.readFileSync(file)) : response.writeHead(404).end();
-    const { name } = manifest;
-    const versions = { [version]: { ...manifest, dist: { tarball: `${origin}/${tarballName(manifest)}` } } };
-    response.end(JSON.stringify({ name, "dist-tags": { latest: version }, versions }));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close());
-  const origin = `http://127.0.0.1:${server.address().port}`;
-  return origin;
-}
 
 test("the main and the platform tarball give the addon, with no script run", withPackage, async () => {
   const plugin = await pluginWith([mainTarball(), packPlatform(HOST, tarballs)]);
@@ -75,7 +68,8 @@ test("an install by name gets this platform's addon and no other", withPackage, 
   assert.deepEqual([main.scripts, main.dependencies], [undefined, undefined]);
 
   packPlatform(HOST, tarballs);
-  const plugin = await pluginWith([NAME], await serveRegistry(t, main));
+  const manifests = [main, ...PLATFORMS.map((platform) => readManifest(join(ROOT, "npm", platform)))];
+  const plugin = await pluginWith([NAME], await serveRegistry(t, manifests, tarballs));
   assert.deepEqual(installedIn(plugin), [`@${NAME}/${HOST}`, NAME]);
   assert.equal((await backendOf(plugin)).backend, "native");
 });
@@ -91,8 +85,21 @@ test("the main tarball alone gives WASM, and says which package is missing", onW
 
 test("a strict TypeScript consumer compiles against the tarball", onWasm, async () => {
   const plugin = await pluginWith([mainTarball()]);
-  const specifier = (name) => (name === "state" ? NAME : `${NAME}/${name}`);
-  await assertCompiles(plugin, specifier, { module: "nodenext", types: [] });
+  await assertCompiles(plugin, specifierOf, { module: "node16", types: [] });
+});
+
+test("the manual's recipes compile under --strict", {
+  ...onWasm,
+  todo: "updateJson takes `initial: {}` for the type {}",
+}, async () => {
+  const plugin = installed();
+  const recipes = filesIn(join(ROOT, "docs")).flatMap((page) =>
+    [...read(join(ROOT, "docs", page)).matchAll(/^```js$(.*?)^```$/gms)]
+      .filter(([, code]) => code.includes("// Prints: "))
+      .map(([, code], index) => write(join(plugin, `${page}.${index}.mts`), code)),
+  );
+  assert.ok(recipes.length >= 4);
+  await compile(plugin, recipes, { module: "nodenext", ...NODE_TYPES, lib: ["es2022", "esnext.disposable"] });
 });
 
 test("npm pack in the checkout takes no addon, no source and no install script", onNative, async () => {

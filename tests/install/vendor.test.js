@@ -2,13 +2,28 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { TABLE_HASH } from "../../js/generated/constants.js";
+import { PLATFORMS, readManifest } from "../../scripts/lib/manifest.js";
 import { age, filesIn, posixOnly, ROOT, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
-import { assertCompiles, assertReviews, backendOf, examplePlugin, node, onWasm } from "./support.js";
+import {
+  assertCompiles,
+  assertReviews,
+  backendOf,
+  barePlugin,
+  CLI,
+  HOST,
+  installed,
+  NODE_TYPES,
+  node,
+  npm,
+  npmVariables,
+  onNative,
+  onWasm,
+  serveRegistry,
+} from "./support.js";
 
-const CLI = join(ROOT, "dist", "cli.mjs");
-
-async function vendored(dir = join(tempDir(), "vendor", "state"), cli = CLI) {
-  await node([cli, "vendor", dir]);
+async function vendored(dir = join(tempDir(), "vendor", "state"), cli = CLI, ...options) {
+  await node([cli, "vendor", dir, ...options]);
   return dir;
 }
 
@@ -22,8 +37,7 @@ async function assertRefused(dir, stderr, cli = CLI) {
 
 describe("vendor", onWasm, () => {
   test("a plugin with no node_modules reviews through its copy", async () => {
-    const plugin = examplePlugin();
-    fs.rmSync(join(plugin, "package.json"));
+    const plugin = barePlugin();
     const dir = await vendored(join(plugin, "vendor"));
     write(join(plugin, "lib", "state.mjs"), 'export * from "../vendor/state.mjs";\n');
     await assertReviews(plugin, (args) => node([join(dir, "cli.mjs"), ...args]));
@@ -32,10 +46,11 @@ describe("vendor", onWasm, () => {
   });
 
   test("a strict TypeScript consumer finds the copy's types", async () => {
-    const plugin = examplePlugin();
+    const plugin = barePlugin();
     await vendored(join(plugin, "vendor"));
-    const types = { lib: ["es2022"], types: ["node"], typeRoots: [join(ROOT, "node_modules", "@types")] };
-    await assertCompiles(plugin, (name) => `./vendor/${name}.mjs`, { module: "nodenext", ...types });
+    const specifier = (name, extension) => `./vendor/${name}.${extension}`;
+    write(join(plugin, "package.json"), '{ "type": "module" }');
+    await assertCompiles(plugin, specifier, { module: "node16", ...NODE_TYPES });
   });
 
   test("the copy has all of the build, is small, and names no folder of this machine", async () => {
@@ -120,5 +135,78 @@ describe("vendor", onWasm, () => {
     const source = await vendored();
     fs.rmSync(join(source, "hooks.wasm"));
     await assertRefused(join(tempDir(), "copy"), /hooks\.wasm.*Reinstall/, join(source, "cli.mjs"));
+  });
+});
+
+describe("vendor --only", onWasm, () => {
+  const wasmIn = (dir) => filesIn(dir).filter((name) => name.endsWith(".wasm"));
+
+  test("state alone is small, and has its types", async () => {
+    const dir = await vendored(undefined, CLI, "--only", "state");
+    assert.deepEqual(wasmIn(dir), ["state.wasm"]);
+    assert.ok(filesIn(dir).includes("types/state/pause.d.ts") && !filesIn(dir).includes("cli.mjs"));
+    const bytes = contents(dir).reduce((sum, [, content]) => sum + content.length, 0);
+    assert.ok(bytes < 500 << 10, `${bytes} bytes`);
+  });
+
+  test("an entry point gets the WASM of those that it builds on", async () => {
+    const dir = await vendored(undefined, CLI, "--only", "hooks");
+    const source =
+      'console.log(require("./hooks.cjs").updateGuardState("g.json", () => ({ count: 7 })).count)';
+    assert.equal(await node(["--eval", source], { cwd: dir }), "7\n");
+  });
+
+  test("an update keeps the selection, and another selection replaces it", async () => {
+    const dir = await vendored(undefined, CLI, "--only", "state,fs");
+    assert.deepEqual(wasmIn(await vendored(dir)), ["primitives.wasm", "state.wasm"]);
+    assert.deepEqual(wasmIn(await vendored(dir, CLI, "--only", "lock")), ["primitives.wasm"]);
+    assert.deepEqual(contents(await vendored(dir, CLI, "--only", "all")), contents(await vendored()));
+  });
+
+  test("an unknown name is wrong usage, and nothing is written", async () => {
+    const dir = join(tempDir(), "copy");
+    for (const [option, list, stderr] of [
+      ["--only", "state,hoks", /not "hoks"\. Did you mean hooks/],
+      ["--only", ",", /--only takes state, /],
+      ["--addons", "../amiga", /--addons takes darwin-arm64, /],
+    ]) {
+      await assert.rejects(vendored(dir, CLI, option, list), { code: 2, stderr });
+    }
+    assert.ok(!fs.existsSync(dir));
+  });
+});
+
+describe("vendor --addons", PLATFORMS.includes(HOST) ? onNative : { skip: `${HOST} has no package` }, () => {
+  const other = PLATFORMS.find((platform) => platform !== HOST);
+  const manifest = readManifest(join(ROOT, "npm", other));
+
+  /** Vendors the addon of `other` from an install, with a registry on which that addon is `content`. */
+  async function vendorOther(t, content) {
+    const [plugin, folder] = [installed(), tempDir()];
+    write(join(folder, "package.json"), JSON.stringify(manifest));
+    write(join(folder, manifest.main), content);
+    await npm(["pack"], folder);
+    const env = npmVariables(await serveRegistry(t, content ? [manifest] : [], folder));
+    const cli = join(plugin, "node_modules", "codex-pair-state", "dist", "cli.mjs");
+    await node([cli, "vendor", "copy", "--addons", `${HOST},${other}`], { cwd: plugin, env });
+    return join(plugin, "copy");
+  }
+
+  test("an installed addon is copied and used, and one that is not comes through npm pack", async (t) => {
+    const content = `${"x".repeat(1000)}${manifest.version}+${TABLE_HASH}`;
+    const dir = await vendorOther(t, content);
+    assert.equal(read(join(dir, `${other}.node`)), content);
+    const path = await node(["--print", 'require("./state.cjs").backendInfo().path'], { cwd: dir });
+    assert.equal(path.trim(), join(dir, `${HOST}.node`));
+    const addons = () => filesIn(dir).filter((name) => name.endsWith(".node"));
+    await vendored(dir);
+    assert.equal(addons().length, 2);
+    await vendored(dir, CLI, "--addons", "none");
+    assert.deepEqual(addons(), []);
+  });
+
+  test("an addon that cannot be had, or is of another build, is an error", async (t) => {
+    await assert.rejects(vendorOther(t, ""), { code: 1, stderr: /npm pack could not get it:.*404/s });
+    await assert.rejects(vendorOther(t, "0.0.1+0"), { code: 1, stderr: /holds no addon for this build/ });
   });
 });

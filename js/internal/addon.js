@@ -24,8 +24,12 @@ export function loadNative() {
       problem ??= new Error(`${path} cannot be loaded: ${messageOf(cause)}`, { cause });
     }
   }
-  throw problem ?? new Error(`the package ${addonPackage(platforms[0])} is not installed`);
+  if (problem) throw problem;
+  if (isCopy()) throw new Error(`this copy was written without --addons ${platforms[0]}`);
+  throw new Error(`the package ${addonPackage(platforms[0])} is not installed`);
 }
+
+const isCopy = () => fs.existsSync(nodePath.join(bundleDir(), VENDOR_MANIFEST));
 
 /**
  * Where an addon may be: in a vendored copy, a build of the source or the platform package.
@@ -40,7 +44,7 @@ export function* addonPaths(platforms) {
     yield nodePath.join(dir, "../..", addonPackage(platform), ADDON_FILE);
   }
   // A copy has all that it was meant to have, and its hooks should not pay for a search.
-  if (fs.existsSync(nodePath.join(dir, VENDOR_MANIFEST))) return;
+  if (isCopy()) return;
   const { resolve } = builtin("node:module").createRequire(nodePath.join(dir, "/"));
   for (const platform of platforms) {
     try {

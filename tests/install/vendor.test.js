@@ -41,7 +41,8 @@ describe("vendor", onWasm, () => {
     const dir = await vendored(join(plugin, "vendor"));
     write(join(plugin, "lib", "state.mjs"), 'export * from "../vendor/state.mjs";\n');
     await assertReviews(plugin, (args) => node([join(dir, "cli.mjs"), ...args]));
-    const { backend, path } = await backendOf(plugin);
+    const { backend, path, nativeError } = await backendOf(plugin);
+    assert.match(nativeError, /this copy was written without --addons/);
     assert.deepEqual([backend, path], ["wasm", join(dir, "state.wasm")]);
   });
 

@@ -36,7 +36,15 @@ import { calls } from "./internal/primitives.js";
  */
 
 /** @type {(path: string | URL, options?: LockOptions) => Hold} */
-const request = (path, options) => new Hold(path, checkOptions(options), "indefinite");
+const request = (path, options) =>
+  new Hold(
+    path,
+    {
+      ...checkOptions(options, "timeoutMs", "staleMs", "signal", "shared", "kernel", "failOpen", "onWarning"),
+      followSymlinks: true,
+    },
+    "indefinite",
+  );
 
 /** @type {(hold: Hold) => Lock} */
 function handle(hold) {

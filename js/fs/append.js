@@ -29,9 +29,18 @@ import { failedWrite } from "./fail-open.js";
  * @param {AppendOptions} [options]
  */
 function checked(path, line, options) {
-  const { maxBytes, mode, timeoutMs, staleMs, signal, kernel, failOpen } = checkOptions(options);
+  const { maxBytes, mode, timeoutMs, staleMs, signal, kernel, failOpen } = checkOptions(
+    options,
+    "maxBytes",
+    "mode",
+    "timeoutMs",
+    "staleMs",
+    "signal",
+    "kernel",
+    "failOpen",
+  );
   return {
-    request: lockRequest(checkFilePath(path), { timeoutMs, staleMs, signal, kernel }, "lease"),
+    request: lockRequest(checkFilePath(path, failOpen), { timeoutMs, staleMs, signal, kernel }, "lease"),
     text: checkString("line", line),
     how: {
       maxBytes: checkNumber("maxBytes", maxBytes),
@@ -86,7 +95,7 @@ export function appendLineSync(path, line, options) {
  */
 export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
   try {
-    const maxBytes = checkNumber("maxBytes", checkOptions(options).maxBytes) ?? 262_144;
+    const maxBytes = checkNumber("maxBytes", checkOptions(options, "maxBytes").maxBytes) ?? 262_144;
     const path = calls.diagnosticPath(checkPath("dir", dir), String(sessionId || ""));
     const json = JSON.stringify(diagnostic, lenient()) ?? "null";
     (

@@ -21,7 +21,7 @@ import { asyncCalls } from "../internal/primitives.js";
  */
 export async function stagePayload(text, options) {
   const bytes = Buffer.byteLength(checkString("text", text));
-  const { dir, inlineMaxBytes } = checkOptions(unlessIndex(options));
+  const { dir, inlineMaxBytes } = checkOptions(unlessIndex(options), "dir", "inlineMaxBytes");
   const folder = dir === undefined ? undefined : checkPath("dir", dir);
   if (bytes <= (checkNumber("inlineMaxBytes", inlineMaxBytes) ?? 16_384)) {
     return { mode: "inline", text, path: null, bytes, probe: async () => null, cleanup: async () => {} };

@@ -30,7 +30,14 @@ export const TRANSIENT_FS_CODES = new Set(TRANSIENT_CODES);
  */
 function schedule(op, options) {
   checkFunction("op", op);
-  const { retries, baseDelayMs, maxDelayMs, deadlineMs, signal } = checkOptions(unlessIndex(options));
+  const { retries, baseDelayMs, maxDelayMs, deadlineMs, signal } = checkOptions(
+    unlessIndex(options),
+    "retries",
+    "baseDelayMs",
+    "maxDelayMs",
+    "deadlineMs",
+    "signal",
+  );
   const backoff = {
     retries: checkNumber("retries", retries),
     baseMs: checkNumber("baseDelayMs", baseDelayMs),

@@ -17,6 +17,12 @@ import { asyncCalls, calls } from "../internal/primitives.js";
 function checked(options) {
   const { maxAgeMs, maxFiles, maxEntries, maxRemovals, suffixes, probability } = checkOptions(
     unlessIndex(options),
+    "maxAgeMs",
+    "maxFiles",
+    "maxEntries",
+    "maxRemovals",
+    "suffixes",
+    "probability",
   );
   const isSuffix = (/** @type {unknown} */ suffix) => typeof suffix === "string" && !suffix.includes("\0");
   if (suffixes !== undefined && !(Array.isArray(suffixes) && suffixes.every(isSuffix))) {

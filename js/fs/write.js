@@ -1,4 +1,11 @@
-import { checkData, checkFilePath, checkFlag, checkMode, checkOptions } from "../internal/arguments.js";
+import {
+  checkData,
+  checkFilePath,
+  checkFlag,
+  checkLinks,
+  checkMode,
+  checkOptions,
+} from "../internal/arguments.js";
 import { asyncCalls, calls } from "../internal/primitives.js";
 import { inTurn } from "../internal/turns.js";
 import { failedWrite } from "./fail-open.js";
@@ -6,8 +13,9 @@ import { failedWrite } from "./fail-open.js";
 /**
  * @typedef {object} WriteOptions
  * @property {number} [mode] The exact permission bits. By default an existing file keeps its own.
- * @property {boolean} [fsync] Flush the content before it replaces the old. True by default.
+ * @property {boolean} [fsync] Flush the content before it replaces the old, and the folder after. True by default.
  * @property {boolean} [verify] Read the result back, write once more if it differs, and then throw.
+ * @property {boolean} [followSymlinks] With `false`, a `path` that is itself a symbolic link is `ELOOP`.
  * @property {boolean} [failOpen] Return `false` instead of throwing.
  */
 
@@ -17,14 +25,22 @@ import { failedWrite } from "./fail-open.js";
  * @param {WriteOptions} [options]
  */
 function checked(path, data, options) {
-  const { mode, fsync, verify, failOpen } = checkOptions(options);
+  const { mode, fsync, verify, followSymlinks, failOpen } = checkOptions(
+    options,
+    "mode",
+    "fsync",
+    "verify",
+    "followSymlinks",
+    "failOpen",
+  );
   return {
-    target: checkFilePath(path),
+    target: checkFilePath(path, failOpen),
     content: checkData("data", data),
     how: {
       mode: checkMode(mode),
       fsync: checkFlag("fsync", fsync),
       verify: checkFlag("verify", verify),
+      links: /** @type {"follow" | "refuse"} */ (checkLinks(followSymlinks)),
       fence: null,
     },
     failOpen: checkFlag("failOpen", failOpen),
@@ -41,8 +57,10 @@ function checked(path, data, options) {
  */
 export async function writeFileAtomic(path, data, options) {
   const { target, content, how, failOpen } = checked(path, data, options);
+  // The write may have to wait, and the caller's bytes may change meanwhile.
+  const copy = typeof content === "string" ? content : content.slice();
   try {
-    await inTurn(`write ${target}`, () => asyncCalls.writeFileAtomic(target, content, how));
+    await inTurn(`write ${target}`, () => asyncCalls.writeFileAtomic(target, copy, how));
     return true;
   } catch (error) {
     return failedWrite(error, failOpen);

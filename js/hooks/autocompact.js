@@ -1,8 +1,8 @@
 import { AUTOCOMPACT_KEY } from "../generated/constants.js";
-import { checkPath, checkString, unlessIndex } from "../internal/arguments.js";
+import { checkString, unlessIndex } from "../internal/arguments.js";
 import { homeDir, nodePath } from "../internal/builtins.js";
 import { toJson } from "../internal/envelope.js";
-import { calls, checkObject } from "./core.js";
+import { calls, checkAnyPath, checkObject } from "./core.js";
 
 export { AUTOCOMPACT_KEY };
 /** The percentage to suggest. */
@@ -47,7 +47,7 @@ export function userSettingsPath(env) {
  * @returns {Autocompact}
  */
 export function detectAutocompact(projectDir, env) {
-  const project = checkPath("projectDir", projectDir);
+  const project = checkAnyPath("projectDir", projectDir);
   const variable = toJson(checkEnv(env)[AUTOCOMPACT_KEY]);
-  return calls.detectAutocompact(variable, project, nodePath.resolve(userSettingsPath(env)));
+  return calls.detectAutocompact(variable, project, checkAnyPath("env", userSettingsPath(env)));
 }

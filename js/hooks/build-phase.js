@@ -1,5 +1,5 @@
-import { checkOptions, checkPath, unlessIndex } from "../internal/arguments.js";
-import { calls, checkFinite } from "./core.js";
+import { checkOptions, unlessIndex } from "../internal/arguments.js";
+import { calls, checkAnyPath, checkFinite } from "./core.js";
 
 /** An older record counts as none, so that a crashed build does not hold its phase for ever. */
 export const BUILD_PHASE_STALE_MS = 14_400_000;
@@ -11,7 +11,7 @@ export const BUILD_PHASE_STALE_MS = 14_400_000;
  * @param {string | URL} projectDir
  * @returns {string}
  */
-export const buildPhasePath = (projectDir) => calls.buildPhasePath(checkPath("projectDir", projectDir));
+export const buildPhasePath = (projectDir) => calls.buildPhasePath(checkAnyPath("projectDir", projectDir));
 
 /**
  * The phase of the running build. Both are `null` if there is no record or a stale one.
@@ -20,6 +20,6 @@ export const buildPhasePath = (projectDir) => calls.buildPhasePath(checkPath("pr
  * @returns {{ state: BuildPhase | null, error: string | null }}
  */
 export function readBuildPhase(projectDir, options) {
-  const now = checkFinite("now", checkOptions(unlessIndex(options)).now ?? Date.now());
+  const now = checkFinite("now", checkOptions(unlessIndex(options), "now").now ?? Date.now());
   return calls.readBuildPhase(buildPhasePath(projectDir), now - BUILD_PHASE_STALE_MS);
 }

@@ -11,6 +11,12 @@ export const { calls } = connect(hooksCalls, wasm);
 export const defaultTelemetryLog = () => nodePath.join(homeDir(), ".claude", "metrics", "telemetry.jsonl");
 
 /**
+ * `checkPath` for a helper that never throws because of a file.
+ * @type {(name: string, path: unknown) => string}
+ */
+export const checkAnyPath = (name, path) => checkPath(name, path, true);
+
+/**
  * A path that is judged by its spelling, so it stays relative. Its separators become `/`.
  * @param {unknown} path
  */
@@ -22,9 +28,9 @@ export const spelledPath = (path) =>
  * @param {unknown} path
  */
 export const locate = (path) =>
-  (path ?? "") === "" || (typeof path === "string" && path.includes("\0"))
+  (path ?? "") === "" || (typeof path === "string" && /[\0\p{Surrogate}]/u.test(path))
     ? undefined
-    : checkPath("path", path);
+    : checkAnyPath("path", path);
 
 /**
  * @template T

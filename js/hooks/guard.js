@@ -1,20 +1,21 @@
 import {
   checkFunction,
-  checkPath,
   checkString,
   checkSyncResult,
+  currentOrNoDir,
   unlessIndex,
 } from "../internal/arguments.js";
-import { builtin, nodePath } from "../internal/builtins.js";
+import { builtin } from "../internal/builtins.js";
 import { Hold } from "../internal/hold.js";
-import { calls, checkObject } from "./core.js";
+import { refuseSlip } from "../internal/slip.js";
+import { calls, checkAnyPath, checkObject } from "./core.js";
 
 /** @typedef {Record<string, any>} GuardState */
 
 /** Python tries the variables in this order, and Node in another. */
 function tempDir() {
   const { TMPDIR, TEMP, TMP } = process.env;
-  return nodePath.resolve(TMPDIR || TEMP || TMP || builtin("node:os").tmpdir());
+  return checkAnyPath("TMPDIR", TMPDIR || TEMP || TMP || builtin("node:os").tmpdir());
 }
 
 /**
@@ -25,7 +26,13 @@ function tempDir() {
  * @returns {boolean}
  */
 const write = (file, name, state, fence) =>
-  calls.writeGuardState(file, JSON.stringify(checkObject(name, state)), process.geteuid?.(), fence);
+  calls.writeGuardState(
+    file,
+    JSON.stringify(checkObject(name, state)),
+    tempDir(),
+    process.geteuid?.(),
+    fence,
+  );
 
 /**
  * The CRC-32 of `text` in UTF-8, in decimal. It is zlib's, not that of `cksum(1)`.
@@ -48,7 +55,7 @@ export const guardStateDir = () => calls.guardStateDir(tempDir());
  */
 export const guardStateKey = (sessionId, cwd) =>
   checkString("sessionId", sessionId ?? "") ||
-  cksum(checkString("cwd", unlessIndex(cwd) ?? "") || process.cwd());
+  cksum(checkString("cwd", unlessIndex(cwd) ?? "") || currentOrNoDir());
 
 /**
  * The file of `key`. Whatever the key holds, it is in `guardStateDir()`.
@@ -62,15 +69,15 @@ export const guardStateFile = (key) => calls.guardStateFile(tempDir(), checkStri
  * @param {string | URL} path
  * @returns {GuardState}
  */
-export const readGuardState = (path) => calls.readGuardState(checkPath("path", path));
+export const readGuardState = (path) => calls.readGuardState(checkAnyPath("path", path));
 
 /**
- * Replaces the file in one step, and removes the stale `.json` files beside it. `false` if it could not write.
+ * Replaces the file in one step, and in `guardStateDir()` removes the stale ones. `false` if it could not write.
  * @param {string | URL} path
  * @param {GuardState} data
  * @returns {boolean}
  */
-export const writeGuardState = (path, data) => write(checkPath("path", path), "data", data);
+export const writeGuardState = (path, data) => write(checkAnyPath("path", path), "data", data);
 
 /**
  * Reads, calls `update` once and writes, under `withLockSync`'s lock on `path`. Where that lock cannot be had it
@@ -80,12 +87,18 @@ export const writeGuardState = (path, data) => write(checkPath("path", path), "d
  * @returns {GuardState} The new state, even if it could not be written.
  */
 export function updateGuardState(path, update) {
-  const file = checkPath("path", path);
+  const file = checkAnyPath("path", path);
   checkFunction("update", update);
   const hold = new Hold(file, { failOpen: true }, "lease");
   const step = () => {
     const state = readGuardState(file);
+    const before = JSON.stringify(state);
     const result = checkSyncResult("update", update(state)) ?? state;
+    refuseSlip(
+      update,
+      { value: state, before },
+      { result: checkObject("the result of update", result), after: JSON.stringify(result) },
+    );
     write(file, "the result of update", result, hold.fence);
     return result;
   };
@@ -99,4 +112,4 @@ export function updateGuardState(path, update) {
  * @param {string | URL} dir
  * @returns {number}
  */
-export const purgeStaleGuardState = (dir) => calls.purgeStaleGuardState(checkPath("dir", dir));
+export const purgeStaleGuardState = (dir) => calls.purgeStaleGuardState(checkAnyPath("dir", dir));

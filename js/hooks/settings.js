@@ -31,7 +31,7 @@ const sides = (existing, rendered, { userOwned = ["permissions.defaultMode"] }) 
  * @returns {string}
  */
 export const mergeSettingsJson = (existing, rendered, options) =>
-  calls.mergeSettingsJson(...sides(existing, rendered, checkOptions(options)));
+  calls.mergeSettingsJson(...sides(existing, rendered, checkOptions(options, "userOwned")));
 
 /**
  * Whether `existing` needs the template installed again. A missing or broken file does.
@@ -41,6 +41,6 @@ export const mergeSettingsJson = (existing, rendered, options) =>
  * @returns {boolean}
  */
 export function settingsDrifted(existing, rendered, options) {
-  const { ignoreEnv = [], ...rest } = checkOptions(options);
+  const { ignoreEnv = [], ...rest } = checkOptions(options, "userOwned", "ignoreEnv");
   return calls.settingsDrifted(...sides(existing, rendered, rest), checkStrings("ignoreEnv", ignoreEnv));
 }

@@ -24,7 +24,7 @@ export class Hold {
    */
   constructor(path, { failOpen, onWarning = warn, ...rest }, tenure) {
     checkFunction("onWarning", onWarning);
-    this.request = lockRequest(checkPath("path", path), rest, tenure);
+    this.request = lockRequest(checkPath("path", path, failOpen), rest, tenure);
     this.failOpen = checkFlag("failOpen", failOpen);
     this.onWarning = onWarning;
   }

@@ -1,7 +1,7 @@
 // Takes a lock call through this thread's queue to the core.
 
 import { LOCK_TIMEOUT_MS } from "../generated/constants.js";
-import { checkFlag, checkNumber, checkSignal } from "./arguments.js";
+import { checkFlag, checkLinks, checkNumber, checkSignal } from "./arguments.js";
 import { abortable, asyncCalls } from "./primitives.js";
 import { enqueue } from "./turns.js";
 import { abortError, monotonic, sleep } from "./wait.js";
@@ -11,12 +11,17 @@ import { abortError, monotonic, sleep } from "./wait.js";
 
 /**
  * @param {string} path
- * @param {{ timeoutMs?: number, staleMs?: number, signal?: AbortSignal, shared?: boolean, kernel?: boolean }} options
+ * @param {{ timeoutMs?: number, staleMs?: number, signal?: AbortSignal, shared?: boolean, kernel?: boolean, followSymlinks?: boolean }} options
  * @param {Lock["tenure"]} tenure
  */
-export const lockRequest = (path, { timeoutMs, staleMs, signal, shared, kernel }, tenure) => ({
+export const lockRequest = (
+  path,
+  { timeoutMs, staleMs, signal, shared, kernel, followSymlinks },
+  tenure,
+) => ({
   path,
   tenure,
+  links: /** @type {Lock["links"]} */ (checkLinks(followSymlinks)),
   staleMs: checkNumber("staleMs", staleMs),
   timeoutMs: checkNumber("timeoutMs", timeoutMs) ?? LOCK_TIMEOUT_MS,
   signal: checkSignal(signal),

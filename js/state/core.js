@@ -2,7 +2,7 @@
 
 import wasm from "wasm:state";
 import { stateCalls } from "../generated/calls.js";
-import { checkString } from "../internal/arguments.js";
+import { absolute, checkString } from "../internal/arguments.js";
 import { connect } from "../internal/backend.js";
 import { nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
@@ -17,7 +17,7 @@ let known = /** @type {string} */ (nodePath.sep);
  * @param {string} markerDir
  */
 export function folder(markerDir) {
-  if (markerDir !== known) known = nodePath.resolve(checkString("markerDir", markerDir));
+  if (markerDir !== known) known = absolute(checkString("markerDir", markerDir));
   return known;
 }
 

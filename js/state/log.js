@@ -53,7 +53,7 @@ export async function rotateLogIfNeeded(targetLogPath) {
  * @returns {{ entries: LogEntry[], damagedLines: number }}
  */
 export function readLog(markerDir, query) {
-  const { limit = Infinity, since, file } = checkOptions(unlessIndex(query));
+  const { limit = Infinity, since, file } = checkOptions(unlessIndex(query), "limit", "since", "file");
   checkNumber("limit", limit, { whole: true });
   const earliest = since instanceof Date ? since.getTime() : since;
   if (earliest !== undefined && (typeof earliest !== "number" || Number.isNaN(earliest))) {

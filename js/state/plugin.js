@@ -1,4 +1,4 @@
-import { checkPath, checkString } from "../internal/arguments.js";
+import { absolute, checkPath, checkString } from "../internal/arguments.js";
 import { bundleDir, homeDir, nodePath } from "../internal/builtins.js";
 import { quietly } from "../internal/report.js";
 import { threadState } from "../internal/thread.js";
@@ -41,7 +41,7 @@ export function readPluginVersion() {
  * @returns {string | null}
  */
 export function findMarkerDir(startDir) {
-  const start = nodePath.resolve(checkString("startDir", startDir));
+  const start = absolute(checkString("startDir", startDir));
   const home = quietly(homeDir);
   return calls.findMarkerDir(start, home ? nodePath.resolve(home) : "");
 }

@@ -85,6 +85,14 @@ test("another user's folder is left alone", { skip: process.geteuid?.() !== 0 &&
   assert.deepEqual(filesIn(guardStateDir()), []);
 });
 
+test("a write outside the guard's own folder deletes no neighbour", () => {
+  const dir = tempDir();
+  const settings = age(write(join(dir, "settings.json"), "{}"), 5 * 3_600_000);
+  hooks.writeGuardState(join(dir, "guard.json"), {});
+  hooks.updateGuardState(join(dir, "guard.json"), () => ({ n: 1 }));
+  assert.equal(read(settings), "{}");
+});
+
 test("files go after four hours, on a purge and on a write", () => {
   const aged = (name, hours) => age(write(join(guardStateDir(), name), "{}"), hours * HOUR);
   assert.equal(hooks.purgeStaleGuardState(guardStateDir()), 0);

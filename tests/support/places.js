@@ -27,3 +27,22 @@ export const OTHER_KERNEL = place(
 );
 export const SHIFTED_TIME = place(["--time", "--boottime", "5000", "--fork", "--kill-child"]);
 export const WITHOUT_PROC = place(["--mount"], "mount -t tmpfs tmpfs /proc");
+
+export const bindMount = (source, target) => place(["--mount"], `mount --bind ${source} ${target}`);
+export const readOnlyMount = (dir) => place(["--mount"], `mount --bind -o ro ${dir} ${dir}`);
+
+// A Landlock domain that handles any right at all refuses moves between folders. This one only forbids block devices.
+const LANDLOCK = `
+import ctypes, os, sys
+call = ctypes.CDLL(None).syscall
+CREATE_RULESET, RESTRICT_SELF, MAKE_BLOCK, NO_NEW_PRIVS = 444, 446, 1 << 11, 38
+ruleset = call(CREATE_RULESET, ctypes.byref(ctypes.c_uint64(MAKE_BLOCK)), 8, 0)
+ctypes.CDLL(None).prctl(NO_NEW_PRIVS, 1, 0, 0, 0)
+if call(RESTRICT_SELF, ruleset, 0) == 0: os.execvp(sys.argv[1], sys.argv[1:])
+sys.exit(1)`;
+export const NO_MOVES = {
+  wrapper: ["python3", "-c", LANDLOCK],
+  skip:
+    (process.platform !== "linux" || spawnSync("python3", ["-c", LANDLOCK, "true"]).status !== 0) &&
+    "needs Landlock and Python",
+};

@@ -45,8 +45,8 @@ calls! {
     fn prepare_guard_state(io: &Io, file: &str, uid: Option<u32>) -> bool {
         io.log_err(guard::prepare(io, file, uid).await).is_some()
     }
-    fn write_guard_state(io: &Io, thread: &Thread, file: &str, state: &str, uid: Option<u32>, fence: Option<Fence>) -> bool {
-        io.log_err(guard::write(io, file, state, uid, fence, &thread.cursors).await).is_some()
+    fn write_guard_state(io: &Io, thread: &Thread, file: &str, state: &str, temp: &str, uid: Option<u32>, fence: Option<Fence>) -> bool {
+        io.log_err(guard::write(io, file, state, &guard::folder(temp), uid, fence, &thread.cursors).await).is_some()
     }
     fn purge_stale_guard_state(io: &Io, folder: &str) -> usize { io.log_err(guard::purge(io, folder).await).unwrap_or(0) }
 

@@ -83,6 +83,7 @@ ops! {
     Flush { file }
     SetMode { file, mode }
     SetOwner { file, uid, gid }
+    CopyAttributes { from, to }
     TryLock { file, shared }
     IsHeld { path }
     Touch { path }

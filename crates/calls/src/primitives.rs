@@ -3,7 +3,7 @@
 use codex_pair_core::fs::document::OnCorrupt;
 use codex_pair_core::fs::{AppendOptions, SweepOptions, Swept, WriteOptions, diagnostic, document, payload};
 use codex_pair_core::sys::retry::Backoff;
-use codex_pair_core::sys::{Code, Io, retry};
+use codex_pair_core::sys::{Code, Io, Links, retry};
 use codex_pair_core::{fs, lock};
 use serde::Serialize;
 use ts_rs::TS;
@@ -28,13 +28,14 @@ choices! {
     lock::Mode { "exclusive" => Exclusive, "shared" => Shared }
     lock::Mechanism { "claims" => Claims, "kernel" => Kernel }
     lock::Tenure { "indefinite" => Indefinite, "lease" => Lease }
+    Links { "follow" => Follow, "refuse" => Refuse }
     OnCorrupt { "throw" => Throw, "reset" => Reset }
 }
 
 options! {
-    lock::Options { mode, mechanism, tenure, stale_ms, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
+    lock::Options { mode, mechanism, links = Links::Follow, tenure, stale_ms, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
     Backoff { retries = Self::default().retries, base_ms = Self::default().base_ms, max_ms = Self::default().max_ms }
-    WriteOptions<'a> { mode, fsync = Self::default().fsync, verify = false, fence }
+    WriteOptions<'a> { mode, fsync = Self::default().fsync, verify = false, links = Links::Follow, fence }
     AppendOptions { max_bytes, mode, fail_open = false }
     SweepOptions {
         max_age_ms, max_files, suffixes, probability = 1.0,

@@ -181,7 +181,7 @@ impl Suite<'_> {
         self.check("random numbers differ", (0..4).any(|_| io.random() != io.random()));
 
         let [first, second] = [self.open("a", Access::Append).await, self.open("a", Access::Append).await];
-        if io.host.has_kernel_locks() {
+        if io.host.is_native() {
             let takes = |file, shared| self.must(Op::TryLock { file, shared });
             let got = [takes(first, true).await.count(), takes(second, false).await.count()];
             io.host.close(first);
@@ -209,7 +209,7 @@ impl Suite<'_> {
         self.io.host.close(file);
         let answers =
             [while_open, self.io.perform_once(Op::IsHeld { path: &second }).await.map(Reply::count)];
-        let may_refuse = !self.io.host.has_kernel_locks() && !self.io.is_windows();
+        let may_refuse = !self.io.host.is_native() && !self.io.is_windows();
         let holds = answers == [Ok(1), Ok(0)] || (may_refuse && answers == [Err(Code::Unsupported); 2]);
         self.check(&format!("a file is held while it is open, not {answers:?}"), holds);
 
@@ -230,7 +230,7 @@ impl Suite<'_> {
         self.refuses(Op::Open { path: &link, access: Access::Append, mode: 0o600 }, Code::Loop).await;
         self.put("target", Access::Create, b"real").await;
         self.check("a read follows a link", self.content("link").await == b"real");
-        let real = self.must(Op::RealPath { path: &link }).await.text();
+        let real = self.must(Op::RealPath { path: &link }).await.path().unwrap_or_default();
         self.check("a real path has no link", path::name(&real) == "target");
         let listed = self.must(Op::List { path: self.folder }).await.entries();
         let is_listed = listed.iter().any(|entry| (entry.name.as_str(), entry.kind) == ("link", Kind::Link));

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use codex_pair_core::format::{Json, JsonBuf, hash, json};
 use codex_pair_core::fs::{self, SweepCursors, SweepOptions, WriteOptions};
 use codex_pair_core::lock::Fence;
-use codex_pair_core::sys::{Code, Error, Io, Kind, MAX_FILE_BYTES, Result, path};
+use codex_pair_core::sys::{Code, Durability, Error, Io, Kind, MAX_FILE_BYTES, Result, path};
 
 const FOLDER_NAME: &str = "dev-team-verify-guard";
 const SUFFIX: &str = ".json";
@@ -46,7 +46,7 @@ pub async fn prepare(io: &Io, file: &str, uid: Option<u32>) -> Result<()> {
         fs::create_private_dir(io, folder, uid).await?;
     } else {
         // The mode of a folder that the caller chose, which may be `/tmp` itself, is not ours to change.
-        io.create_dir_all(folder, 0o700).await?;
+        io.create_dir_all(folder, 0o700, Durability::Cached).await?;
     }
     if is_link(io, file).await? {
         io.unlink(file).await?;
@@ -54,11 +54,12 @@ pub async fn prepare(io: &Io, file: &str, uid: Option<u32>) -> Result<()> {
     Ok(())
 }
 
-/// Replaces the state in `file`, and clears stale files beside it.
+/// Replaces the state in `file`, and clears stale files beside it if its folder is ours.
 pub async fn write(
     io: &Io,
     file: &str,
     state: &str,
+    own_folder: &str,
     uid: Option<u32>,
     fence: Option<Fence<'_>>,
     cursors: &SweepCursors,
@@ -69,7 +70,9 @@ pub async fn write(
         return Err(Error::from(Code::TooLarge).at(file));
     }
     prepare(io, file, uid).await?;
-    io.log_err(sweep(io, path::parent(file).unwrap_or(file), SweepOptions::default(), cursors).await);
+    if path::parent(file) == Some(own_folder) {
+        io.log_err(sweep(io, own_folder, SweepOptions::default(), cursors).await);
+    }
     let options = WriteOptions { mode: Some(0o600), fence, ..WriteOptions::UNFLUSHED };
     fs::write_atomic(io, file, line.as_bytes(), options).await
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use codex_pair_core::sys::{Access, Answer, Code, Entry, Handle, Kind, Op, Reply, Stat};
 
+use crate::durable::{Durable, Image, Names};
+
 type Inode = usize;
 const ROOT: Inode = 0;
 
@@ -15,6 +17,7 @@ enum Content {
 
 struct Node {
     content: Content,
+    durable: Durable,
     mode: u32,
     owner: (u32, u32),
     modified: u64,
@@ -50,6 +53,7 @@ impl Disk {
     pub(crate) fn new(now: u64) -> Self {
         let root = Node {
             content: Content::Folder(BTreeMap::new()),
+            durable: Durable::new(Image::Folder(BTreeMap::new())),
             mode: 0o755,
             owner: (0, 0),
             modified: now,
@@ -94,6 +98,37 @@ impl Disk {
     /// Removes a file, or a folder with all that it holds.
     pub fn remove(&mut self, path: &str) {
         self.unname(path).expect("it is there");
+    }
+
+    /// Flushes everything.
+    pub fn sync(&self) {
+        (0..self.nodes.len()).for_each(|inode| self.flush(inode));
+    }
+
+    /// Drops what was not flushed. No process may be alive.
+    pub fn cut_power(&mut self, names: Names) {
+        let folders = (0..self.nodes.len()).filter(|&inode| self.children(inode).is_ok());
+        folders.filter(|_| names == Names::Kept).for_each(|folder| self.flush(folder));
+        let left = self.nodes[ROOT].durable.walk("");
+        *self = Self::new(self.now);
+        for (path, image) in left.into_iter().skip(1) {
+            let content = match image {
+                Image::File(bytes) => Content::File(bytes),
+                Image::Folder(_) => Content::Folder(BTreeMap::new()),
+                Image::Link(target) => Content::Link(target),
+            };
+            self.force(&path, content);
+        }
+    }
+
+    fn flush(&self, inode: Inode) {
+        let durable_of =
+            |(name, &child): (&String, &Inode)| (name.clone(), self.nodes[child].durable.clone());
+        self.nodes[inode].durable.set(match &self.nodes[inode].content {
+            Content::File(bytes) => Image::File(bytes.clone()),
+            Content::Folder(children) => Image::Folder(children.iter().map(durable_of).collect()),
+            Content::Link(target) => Image::Link(target.clone()),
+        });
     }
 
     /// How many files are open.
@@ -163,7 +198,13 @@ impl Disk {
     }
 
     fn create(&mut self, path: &str, content: Content, mode: u32) -> Result<Inode, Code> {
-        let node = Node { content, mode: mode & !0o022, owner: (0, 0), modified: self.now, references: 0 };
+        let durable = Durable::new(match &content {
+            Content::File(_) => Image::File(Vec::new()),
+            Content::Folder(_) => Image::Folder(BTreeMap::new()),
+            Content::Link(target) => Image::Link(target.clone()),
+        });
+        let node =
+            Node { content, durable, mode: mode & !0o022, owner: (0, 0), modified: self.now, references: 0 };
         let inode = self.nodes.iter().position(|node| node.references == 0).unwrap_or(self.nodes.len());
         self.nodes.splice(inode..(inode + 1).min(self.nodes.len()), [node]);
         self.name(path, inode).map(|()| inode)
@@ -311,7 +352,8 @@ impl Disk {
                 return Ok(Reply::Bytes(target.clone().into_bytes()));
             }
             Op::Truncate { file, len } => self.bytes(file)?.resize(len as usize, 0),
-            Op::Flush { .. } => {}
+            Op::Flush { file } => self.flush(self.files[&file].inode),
+            Op::CopyAttributes { .. } => {}
             Op::SetMode { file, mode } => self.node(file).mode = mode,
             Op::SetOwner { file, uid, gid } => self.node(file).owner = (uid, gid),
             Op::Rename { from, to } => self.rename(from, to)?,

@@ -5,6 +5,8 @@ use std::task::Poll;
 
 use codex_pair_core::sys::{Access, Answer, Code, Handle, Host, Op, Reply};
 
+use codex_pair_core::sys::path::parent;
+
 use crate::disk::Opener;
 use crate::{Machine, Place};
 
@@ -22,6 +24,10 @@ pub enum Fault {
     Short,
     /// From then on this system call fails.
     Always(&'static str, Code),
+    /// From then on nothing can be renamed or linked into another folder, as under Landlock.
+    NoMoves,
+    /// From then on this file is a mount point of its own.
+    MountPoint(&'static str),
 }
 
 pub(crate) struct SimHost {
@@ -96,6 +102,15 @@ impl State {
         let outcome = match (fault, halved(op)) {
             (Fault::Once(code), _) if self.ops == first + 1 => Err(code),
             (Fault::Always(syscall, code), _) if op.syscall() == syscall => Err(code),
+            (Fault::NoMoves, _) if matches!(op, Op::Rename { from, to } | Op::Link { from, to } if parent(from) != parent(to)) => {
+                Err(Code::CrossDevice)
+            }
+            (Fault::MountPoint(path), _) if matches!(op, Op::Rename { to, .. } if to == path) => {
+                Err(Code::Busy)
+            }
+            (Fault::MountPoint(path), _) if matches!(op, Op::Link { from, .. } if from == path) => {
+                Err(Code::CrossDevice)
+            }
             (Fault::Short, Some(half)) => Ok(half),
             (Fault::DiskFull, Some(half @ (Op::Write { .. } | Op::Copy { .. }))) if !self.fired => Ok(half),
             (Fault::DiskFull, _) if needs_room || op.syscall() == "write" => Err(Code::NoSpace),
@@ -130,7 +145,7 @@ impl Host for SimHost {
         self.machine.world().disk.close(file);
     }
 
-    fn has_kernel_locks(&self) -> bool {
+    fn is_native(&self) -> bool {
         !self.place.wasm
     }
 

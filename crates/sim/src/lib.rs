@@ -6,6 +6,7 @@
 
 mod call;
 mod disk;
+mod durable;
 mod host;
 mod place;
 mod process;
@@ -13,6 +14,7 @@ mod process;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use disk::Disk;
+pub use durable::Names;
 pub use host::Fault;
 pub use place::{Place, Procfs};
 pub use process::{Outcome, Process};

@@ -22,8 +22,10 @@ extern "C" {
         n2: f64,
         n3: f64,
     );
-    // V8 compiles a wrapper for each signature when the module loads, so these four share one.
+    // V8 compiles a wrapper for each signature when the module loads, so these five share one.
     fn close(file: f64) -> f64;
+    #[wasm_bindgen(js_name = allowLateClose)]
+    fn allow_late_close(file: f64) -> f64;
     fn now(_: f64) -> f64;
     fn monotonic(_: f64) -> f64;
     fn random(_: f64) -> f64;
@@ -54,7 +56,11 @@ impl Host for WasmHost {
         close(file.into());
     }
 
-    fn has_kernel_locks(&self) -> bool {
+    fn allow_late_close(&self, file: Handle) {
+        allow_late_close(file.into());
+    }
+
+    fn is_native(&self) -> bool {
         false
     }
 

@@ -1,10 +1,11 @@
 // Drives a WASM module's calls. The other side is `crates/wasm`.
 
 import { unpackOp } from "../../generated/calls.js";
-import { fs } from "../builtins.js";
+import { builtin, fs } from "../builtins.js";
 import { checkVersion, panicked } from "../envelope.js";
 import { quietly } from "../report.js";
 import { monotonic } from "../wait.js";
+import { Gate } from "./gate.js";
 import { answerAsync, answerSync } from "./loops.js";
 import { stepsOf } from "./ops.js";
 
@@ -24,7 +25,7 @@ import { stepsOf } from "./ops.js";
  * @property {(id: number) => void} resume
  */
 
-/** @typedef {{ ops: Steps[], closes: number[], envelope?: string }} Step */
+/** @typedef {{ ops: Steps[], closes: number[], sleeps?: boolean, envelope?: string }} Step */
 
 /** The glue copies text character by character, which is slow until V8 has optimised it. */
 const SHORT_TEXT = 200;
@@ -38,12 +39,14 @@ const SHORT_TEXT = 200;
  * @returns {Binding}
  */
 export function bind(module, glue, path) {
-  const windows = process.platform === "win32";
   /** What the module has asked for since it was last entered. */
   let asked = /** @type {Step} */ ({ ops: [], closes: [] });
   /** @type {number[]} */
   const freeIds = [];
   let nextId = 0;
+  const gate = new Gate();
+  /** @type {Set<number>} */
+  const closesLate = new Set();
 
   const wasm = glue({
     /** @type {(kind: number, text: string, ...rest: unknown[]) => void} */
@@ -51,14 +54,16 @@ export function bind(module, glue, path) {
       const op = unpackOp(kind, text, ...rest);
       if (op) asked.ops.push(stepsOf(op));
       else asked.envelope = text;
+      asked.sleeps = op?.op === "sleep";
     },
     close: (/** @type {number} */ descriptor) => asked.closes.push(descriptor),
+    allowLateClose: (/** @type {number} */ descriptor) => closesLate.add(descriptor).size,
     now: () => Date.now(),
     monotonic,
     random: () => Math.random() * 2 ** 32,
   });
   wasm.initSync({ module });
-  wasm.attach(process.pid, windows);
+  wasm.attach(process.pid, process.platform === "win32");
   checkVersion(asked.envelope);
 
   /**
@@ -97,27 +102,49 @@ export function bind(module, glue, path) {
     call(name, args) {
       const id = freeIds.pop() ?? nextId++;
       for (let step = enter("start", id, name, [args]); ; ) {
-        for (const descriptor of step.closes) quietly(() => fs.closeSync(descriptor));
+        step.closes.forEach(close);
         if (step.envelope !== undefined) return JSON.parse(step.envelope);
         step = enter("resume", id, name, step.ops.map(answerSync));
       }
     },
 
     async callAsync(name, args, signal) {
-      const id = freeIds.pop() ?? nextId++;
-      for (let step = enter("start", id, name, [args]); ; ) {
-        const closed = step.closes.map(
-          (descriptor) => new Promise((resolve) => fs.close(descriptor, resolve)),
-        );
-        // Only Windows minds an open file in a rename or a removal. Elsewhere the next ops run meanwhile.
-        if (windows) await Promise.all(closed);
-        if (step.envelope !== undefined) return JSON.parse(step.envelope);
-        const answers = await answerAll(step.ops, signal);
-        for (const closing of closed) await closing;
-        step = enter("resume", id, name, answers);
+      const admitted = gate.enter(name);
+      if (admitted) await admitted;
+      try {
+        const id = freeIds.pop() ?? nextId++;
+        for (let step = enter("start", id, name, [args]); ; ) {
+          for (const descriptor of step.closes) {
+            if (closesLate.delete(descriptor)) await closeInBackground(descriptor);
+            else close(descriptor);
+          }
+          if (step.envelope !== undefined) return JSON.parse(step.envelope);
+          // A waiter must not keep the holder's calls out.
+          if (step.sleeps) gate.leave();
+          const answers = await answerAll(step.ops, signal);
+          if (step.sleeps) await gate.enter();
+          step = enter("resume", id, name, answers);
+        }
+      } finally {
+        gate.leave();
       }
     },
   };
+}
+
+/**
+ * Closing a file waits for no disk, unless that frees its blocks.
+ * @param {number} descriptor
+ */
+const close = (descriptor) => quietly(() => fs.closeSync(descriptor));
+
+/**
+ * A worker that exits cancels what it has asked of libuv, so there this has to be waited for.
+ * @param {number} descriptor
+ */
+function closeInBackground(descriptor) {
+  const closed = new Promise((resolve) => fs.close(descriptor, resolve));
+  return builtin("node:worker_threads").isMainThread ? undefined : closed;
 }
 
 /**

@@ -34,7 +34,7 @@ function callSync(name, args) {
       if (!fs.statSync(args[0], NO_THROW)) throw { code: "ENOENT" };
       return fs.openSync(args[0], args[1]);
     case "realpath":
-      return fs.realpathSync.native(args[0]);
+      return fs.realpathSync.native(args[0], "buffer");
     case "probe":
       return process.kill(args[0], 0);
     case "sleep":
@@ -82,7 +82,7 @@ function callAsync(name, args, signal, done) {
     case "openToRead":
       return fs.open(args[0], args[1], done);
     case "realpath":
-      return fs.realpath.native(args[0], done);
+      return fs.realpath.native(args[0], "buffer", done);
     case "probe":
       return done(null, process.kill(args[0], 0));
     case "sleep":

@@ -81,12 +81,21 @@ function* isHeld(path) {
   }
 }
 
-/** @param {Dirent[]} entries */
-const listing = (entries) =>
-  entries
-    .sort((x, y) => (x.name < y.name ? -1 : 1))
-    .map((entry) => `${kindLetter(entry)}${entry.name}\0`)
-    .join("");
+/** @type {(path: string) => Steps} */
+function* list(path) {
+  /** @type {Dirent[]} */
+  let entries = yield ["readdir", path, { withFileTypes: true }];
+  // Node puts U+FFFD in a name that is not UTF-8, which makes it another file's.
+  if (entries.some(({ name }) => name.includes("\ufffd"))) {
+    /** @type {Dirent<Buffer>[]} */
+    const raw = yield ["readdir", path, { withFileTypes: true, encoding: "buffer" }];
+    entries = raw
+      .filter(({ name }) => Buffer.from(`${name}`).equals(name))
+      .map((entry) => Object.assign(/** @type {any} */ (entry), { name: `${entry.name}` }));
+  }
+  entries.sort((x, y) => (x.name < y.name ? -1 : 1));
+  return [entries.map((entry) => `${kindLetter(entry)}${entry.name}\0`).join("")];
+}
 
 /**
  * The calls that answer `op`.
@@ -113,14 +122,15 @@ export function* stepsOf(op) {
     case "stat":
       return statValues(yield [op.follow ? "stat" : "lstat", op.path]);
     case "list":
-      return [listing(yield ["readdir", op.path, { withFileTypes: true }])];
+      return yield* list(op.path);
     case "readLink":
-      return [yield ["readlink", op.path]];
+      return [yield ["readlink", op.path, "buffer"]];
     case "realPath":
       return [yield ["realpath", op.path]];
     case "parseDate":
       return [Date.parse(op.text)];
     case "tryLock":
+    case "copyAttributes":
       throw failure("ENOTSUP");
     case "isHeld":
       return yield* isHeld(op.path);

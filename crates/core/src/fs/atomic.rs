@@ -2,35 +2,43 @@
 //!
 //! The temporary file lies in `.<name>.writes/` beside the target, a folder that exists only while
 //! someone writes. Finding it there is the cue to clear what killed writers left, and that takes no
-//! listing of the target's own folder, which may be huge.
+//! listing of the target's own folder, which may be huge. Under a lease it is a draft in the lock's folder.
 
+use super::in_place;
 use crate::format::Kept;
 use crate::lock::Fence;
-use crate::owner::{Content, TempFile, sibling};
-use crate::sys::{Access, Code, Durability, Error, File, Io, Result, Stat, failed_with, require_file};
+use crate::owner::{Content, TempFile, sibling, temp};
+use crate::sys::{Access, Code, Durability, Error, File, Io, Links, Result, Stat, path, require_file};
 
 /// How to write a file.
 #[derive(Clone, Copy, Debug)]
 pub struct WriteOptions<'a> {
     /// The exact permission bits. Without them an existing file keeps its own.
     pub mode: Option<u32>,
-    /// Flush the content before it takes the old one's place.
+    /// Flush the content before it takes the old one's place, and the folder afterwards.
     pub fsync: bool,
     /// Read the result back.
     pub verify: bool,
+    /// Whether the path may be a symbolic link.
+    pub links: Links,
     /// The lease under which this write runs.
     pub fence: Option<Fence<'a>>,
 }
 
 impl Default for WriteOptions<'_> {
     fn default() -> Self {
-        Self { mode: None, fsync: true, verify: false, fence: None }
+        Self { fsync: true, ..Self::UNFLUSHED }
     }
 }
 
 impl WriteOptions<'_> {
     /// For a file whose loss in a power cut is no harm.
-    pub const UNFLUSHED: Self = Self { mode: None, fsync: false, verify: false, fence: None };
+    pub const UNFLUSHED: Self =
+        Self { mode: None, fsync: false, verify: false, links: Links::Follow, fence: None };
+
+    fn durability(self) -> Durability {
+        if self.fsync { Durability::Flushed } else { Durability::Cached }
+    }
 }
 
 /// Gives `path` this content. Readers see the old or the new, and a failure leaves the old.
@@ -49,7 +57,7 @@ async fn holds(io: &Io, path: &str, bytes: &[u8]) -> Result<bool> {
 }
 
 async fn write_once(io: &Io, path: &str, bytes: &[u8], options: WriteOptions<'_>) -> Result<()> {
-    let (real, old) = io.resolve_links(path).await?;
+    let (real, old) = io.resolve_links(path, options.links).await?;
     if let Some(old) = old {
         require_file(old.kind, &real)?;
     }
@@ -71,7 +79,7 @@ pub(crate) async fn keep_lines(
     replacement.persist(io, path).await
 }
 
-/// Writes `bytes` to `backup`, with the mode and owner of `path`, whose next writer clears up after a crash.
+/// Writes `bytes` to `backup`, with the permissions of `path`, whose next writer clears up after a crash.
 pub(super) async fn set_aside(
     io: &Io,
     path: &str,
@@ -79,18 +87,16 @@ pub(super) async fn set_aside(
     bytes: &[u8],
     fence: Option<Fence<'_>>,
 ) -> Result<()> {
-    let (old, content) = (io.stat(path).await?, Content::Bytes(bytes));
-    Replacement::write(io, path, old, content, WriteOptions { fence, ..WriteOptions::default() })
-        .await?
-        .persist(io, backup)
-        .await
+    let (old, options) = (io.stat(path).await?, WriteOptions { fence, ..WriteOptions::default() });
+    Replacement::write(io, path, old, Content::Bytes(bytes), options).await?.persist(io, backup).await
 }
 
-/// A temporary file with the content, owner and mode that its target is to have.
+/// A temporary file with the content and the permissions that its target is to have.
 #[must_use = "a replacement has to be persisted"]
 struct Replacement<'a> {
-    folder: String,
-    temp: TempFile,
+    path: String,
+    /// The folder to remove afterwards, unless others write too.
+    folder: Option<String>,
     options: WriteOptions<'a>,
 }
 
@@ -102,81 +108,63 @@ impl<'a> Replacement<'a> {
         content: Content<'_>,
         options: WriteOptions<'a>,
     ) -> Result<Self> {
-        let (folder, mode) = (sibling::hidden(target, "writes"), options.mode.or(old.map(|old| old.mode)));
+        let (folder, durability) = (sibling::hidden(target, "writes"), options.durability());
+        let old = old.map(|old| Stat { mode: options.mode.unwrap_or(old.mode), ..old });
+        let bits = old.map(|old| old.mode).or(options.mode).unwrap_or(0o666) & 0o777;
         let written = async {
-            let bits = mode.unwrap_or(0o666) & 0o777;
-            let mut temp = match options.fence {
+            let temp = match options.fence {
                 Some(fence) => TempFile::create(io, fence.folder(), bits).await.map_err(Fence::blame)?,
-                None => TempFile::create_in_transient(io, &folder, bits).await?,
+                None => TempFile::create_in_transient(io, &folder, bits, durability).await?,
             };
-            if let Some(mode) = mode {
-                let set = temp.file.set_permissions(io, old.map(|old| (old.uid, old.gid)), mode).await;
-                temp = temp.or_discard(io, set).await?;
-            }
-            temp.fill(io, content, if options.fsync { Durability::Flushed } else { Durability::Cached }).await
+            let set = match (old, options.mode) {
+                (Some(old), _) => temp.file.copy_permissions(io, target, &old).await,
+                (None, Some(mode)) => temp.file.try_set_mode(io, mode).await,
+                (None, None) => Ok(()),
+            };
+            temp.or_discard(io, set).await?.fill(io, content, durability).await.map(|temp| temp.path)
         };
         let written = written.await;
-        if written.is_err() && options.fence.is_none() {
-            io.remove_dir_if_empty(&folder).await;
+        let folder = options.fence.is_none().then_some(folder);
+        if let (Err(_), Some(folder)) = (&written, &folder) {
+            io.remove_dir_if_empty(folder).await;
         }
-        Ok(Self { temp: written?, folder, options })
+        Ok(Self { path: written?, folder, options })
     }
 
     /// Leaves nothing behind, whether it succeeds or not.
     async fn persist(self, io: &Io, target: &str) -> Result<()> {
-        let TempFile { path, file } = self.temp;
-        drop(file);
-        let mut outcome = match self.options.fence {
-            Some(fence) => {
-                async {
-                    fence.check(io).await?;
-                    io.rename(&path, target).await.map_err(Fence::blame)
-                }
-                .await
-            }
-            None => io.rename(&path, target).await,
+        let outcome = self.commit(io, target).await;
+        if !matches!(outcome, Ok(Commit::Renamed)) {
+            io.log_err(io.unlink(&self.path).await);
+        }
+        if let Some(folder) = &self.folder {
+            io.remove_dir_if_empty(folder).await;
+        }
+        outcome.map_err(|error| if self.options.fence.is_some() { Fence::blame(error) } else { error })?;
+        if let Some(folder) = path::parent(target).filter(|_| self.options.fsync) {
+            io.flush_folder(folder).await;
+        }
+        Ok(())
+    }
+
+    async fn commit(&self, io: &Io, target: &str) -> Result<Commit> {
+        let WriteOptions { fence, mode, .. } = self.options;
+        if let Some(fence) = fence {
+            fence.check(io).await?;
+        }
+        let Err(error) = temp::rename(io, &self.path, target, self.options.durability()).await else {
+            return Ok(Commit::Renamed);
         };
-        if outcome.is_err() {
-            // A file that is a mount point of its own, as in a container, answers with one of these.
-            if failed_with(&outcome, Code::CrossDevice) || failed_with(&outcome, Code::Busy) {
-                outcome = write_in_place(io, &path, target, self.options).await;
-            }
-            io.log_err(io.unlink(&path).await);
+        if !in_place::is_only_way(io, &self.path, target, &error).await {
+            return Err(error);
         }
-        if self.options.fence.is_none() {
-            io.remove_dir_if_empty(&self.folder).await;
-        }
-        outcome
+        in_place::write(io, &self.path, target, mode, self.options.durability())
+            .await
+            .map(|()| Commit::InPlace)
     }
 }
 
-/// Not atomic, but better than no write at all. A failure puts the old content back.
-async fn write_in_place(io: &Io, source: &str, path: &str, options: WriteOptions<'_>) -> Result<()> {
-    let read = async |path| match io.open_to_read(path).await? {
-        Some((file, stat)) => file.read_at(io, 0, stat.size as usize).await.map(Some),
-        None => Ok(None),
-    };
-    let (bytes, old) = (&read(source).await?.ok_or(Code::NotFound)?, read(path).await?);
-    let access = if old.is_some() { Access::Overwrite } else { Access::Create };
-    let file = io.open(path, access, options.mode.unwrap_or(0o666)).await?;
-    let outcome = overwrite(io, &file, bytes, options).await;
-    if outcome.is_err() {
-        match old {
-            Some(old) => {
-                let file = io.open(path, Access::Overwrite, 0).await?;
-                io.log_err(overwrite(io, &file, &old, WriteOptions::UNFLUSHED).await);
-            }
-            None => drop(io.log_err(io.unlink(path).await)),
-        }
-    }
-    outcome
-}
-
-async fn overwrite(io: &Io, file: &File, bytes: &[u8], options: WriteOptions<'_>) -> Result<()> {
-    if let Some(mode) = options.mode {
-        file.set_permissions(io, None, mode).await?;
-    }
-    file.write_all(io, bytes).await?;
-    file.truncate(io, bytes.len() as u64).await?;
-    if options.fsync { file.flush(io).await } else { Ok(()) }
+enum Commit {
+    Renamed,
+    InPlace,
 }

@@ -4,9 +4,12 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::atomic::{self, WriteOptions, write_atomic};
+use crate::format::json::Style;
 use crate::format::{Encoding, Json, JsonBuf, json, time};
 use crate::owner::sibling;
 use crate::sys::{Code, Error, Io, Result, require_readable_size};
+
+const INDENT: &str = "  ";
 
 /// A file's content, as it was found.
 struct Document {
@@ -39,22 +42,31 @@ impl Document {
     }
 
     /// The bytes of `value`, laid out as this file is.
-    fn render(&self, old: Option<Json<'_>>, value: Json<'_>) -> Vec<u8> {
-        let Some(old) = old else { return self.encode(&(json::pretty(value, "  ") + "\n")) };
-        let is_blank = old.text().bytes().all(|byte| b"{}[] \t\r\n".contains(&byte));
-        let indent = old.text().split('\n').skip(1).find(|line| !line.trim_ascii().is_empty());
-        let indent = indent.map(|line| &line[..line.len() - line.trim_ascii_start().len()]);
-        let indent = if is_blank { "  " } else { indent.unwrap_or("") };
-        let ends_in_newline = self.text[self.text.trim_ascii_end().len()..].contains('\n');
-        let laid_out = json::restyle(value, Json::trusted(&old.text().replace("\r\n", "\n")), indent);
-        self.encode(&if ends_in_newline { laid_out + "\n" } else { laid_out })
+    fn render(&self, old: Option<Json<'_>>, value: Json<'_>) -> Result<Vec<u8>> {
+        let is_crlf = self.text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
+        let newline = if is_crlf { "\r\n" } else { "\n" };
+        let spliced = json::splice(old, value, Style { indent: old.map_or(INDENT, indent_of), newline })?;
+        let (leading, trailing) = match old {
+            Some(old) => {
+                let (leading, rest) =
+                    self.text.split_at(self.text.len() - self.text.trim_ascii_start().len());
+                (leading, &rest[old.text().len()..])
+            }
+            None => ("", newline),
+        };
+        let text = [leading, &spliced, trailing].concat();
+        Ok([&self.bytes[..self.mark_len], &self.encoding.encode(&text)].concat())
     }
+}
 
-    fn encode(&self, text: &str) -> Vec<u8> {
-        let crlf = self.text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
-        let text = if crlf { &text.replace('\n', "\r\n") } else { text };
-        [&self.bytes[..self.mark_len], &self.encoding.encode(text)].concat()
+/// One level of a value's indentation, as its second line shows it.
+fn indent_of(value: Json<'_>) -> &str {
+    if value.text().bytes().all(|byte| b"{}[] \t\r\n".contains(&byte)) {
+        return INDENT;
     }
+    let line =
+        value.text().split('\n').skip(1).find(|line| !line.trim_ascii().is_empty()).unwrap_or_default();
+    &line[..line.len() - line.trim_ascii_start().len()]
 }
 
 /// What a file holds.
@@ -96,21 +108,16 @@ pub async fn write(
     options: WriteOptions<'_>,
 ) -> Result<()> {
     // What we write, we must be able to read again.
-    let too_deep =
-        |error: Error| Error::new(Code::BadArgument, &format!("the result of update is {}", error.cause()));
+    let too_deep = |error: Error| Error::new(Code::BadArgument, error.about("the result of update").cause());
     let value = Json::parse(value).map_err(too_deep)?;
     let document = Document::read(io, path).await?;
-    let old = match document.value(path) {
-        Err(_) if on_corrupt == OnCorrupt::Reset => {
-            let backup =
-                format!("corrupt-{}-{:04x}", time::iso(io.now()).replace(':', "-"), io.random() as u16);
-            atomic::set_aside(io, path, &sibling::visible(path, &backup), &document.bytes, options.fence)
-                .await?;
-            None
-        }
-        old => old?,
-    };
-    let bytes = document.render(old, value);
+    let old = document.value(path);
+    let is_reset = old.is_err() && on_corrupt == OnCorrupt::Reset;
+    let bytes = document.render(if is_reset { None } else { old? }, value).map_err(|error| error.at(path))?;
     require_readable_size(bytes.len() as u64, path)?;
+    if is_reset {
+        let suffix = format!("corrupt-{}-{:04x}", time::iso(io.now()).replace(':', "-"), io.random() as u16);
+        atomic::set_aside(io, path, &sibling::visible(path, &suffix), &document.bytes, options.fence).await?;
+    }
     write_atomic(io, path, &bytes, options).await
 }

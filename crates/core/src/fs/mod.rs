@@ -4,6 +4,7 @@ mod append;
 mod atomic;
 pub mod diagnostic;
 pub mod document;
+mod in_place;
 pub mod payload;
 mod private;
 mod stderr;

@@ -4,7 +4,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::sweep::{SweepCursors, SweepOptions, sweep};
-use crate::sys::{Access, Io, Result, path};
+use crate::sys::{Access, Durability, Io, Result, path};
 
 const SUFFIX: &str = ".payload";
 const MAX_AGE_MS: f64 = 3_600_000.0;
@@ -12,7 +12,7 @@ const SWEEP_PROBABILITY: f64 = 1.0 / 16.0;
 
 /// Writes `text` to a new file in `folder` that only its owner can read, and gives the path.
 pub async fn stage(io: &Io, folder: &str, text: &[u8], cursors: &SweepCursors) -> Result<String> {
-    io.create_dir_all(folder, 0o700).await?;
+    io.create_dir_all(folder, 0o700, Durability::Cached).await?;
     let path = path::join(folder, &format!("{}-{:08x}{:08x}{SUFFIX}", io.now(), io.random(), io.random()));
     let written = io.open(&path, Access::Create, 0o600).await?.write_all(io, text).await;
     if written.is_err() {

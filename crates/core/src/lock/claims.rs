@@ -21,7 +21,7 @@ use super::role::Role;
 use super::survey::{STARVED_MS, Scrutiny, Survey};
 use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Options, Tenure, Wait};
 use crate::owner::{Tag, Witness, sibling, temp};
-use crate::sys::{Access, Code, File, Io, Result, if_present};
+use crate::sys::{Access, Code, Durability, File, Io, Result, if_present};
 
 const RENEW_MS: u64 = 100;
 const MAX_LAST_COLLISIONS: u32 = 8;
@@ -88,7 +88,8 @@ impl Waiter<'_> {
     /// Gives the path of the claim that holds the lock.
     async fn wait_for_turn(&mut self, wait: &mut Wait<'_>) -> Result<String> {
         let io = self.io;
-        let mut is_empty = io.create_real_dir(&self.folder, 0o777).await?;
+        // Whatever is written under the lock may have to survive a power cut, and its new folders with it.
+        let mut is_empty = io.create_real_dir(&self.folder, 0o777, Durability::Flushed).await?;
         loop {
             let is_last = wait.is_over(io);
             // A rival may be withdrawing too, and a free lock must not be refused to both.

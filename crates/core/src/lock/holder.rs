@@ -6,7 +6,7 @@ use ts_rs::TS;
 use super::role::Role;
 use super::wait::Mode;
 use crate::owner::{Liveness, Scope, Suspect, Tag, Verdict, sibling};
-use crate::sys::{Io, Result, if_present};
+use crate::sys::{Io, Links, Result, if_present};
 
 /// How long a lease lasts unrenewed.
 const LEASE_MS: f64 = 5000.0;
@@ -95,7 +95,7 @@ pub struct HolderInfo {
 
 /// Who holds the default lock on `path`. It only reads.
 pub async fn holders(io: &Io, path: &str) -> Result<Vec<HolderInfo>> {
-    let folder = sibling::hidden(&io.resolve_links(path).await?.0, "claims");
+    let folder = sibling::hidden(&io.resolve_links(path, Links::Follow).await?.0, "claims");
     let mut holders = Vec::new();
     for tag in if_present(io.list(&folder).await)?.unwrap_or_default().iter().filter_map(Tag::of) {
         let role = Role::parse(&tag.label);

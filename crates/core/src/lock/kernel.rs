@@ -3,7 +3,7 @@
 //! The file is never deleted: a waiter may have it open, and would then lock a file that nobody else can find.
 
 use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Mode, Wait};
-use crate::sys::{Access, Code, File, Io, Result, failed_with, path};
+use crate::sys::{Access, Code, Durability, File, Io, Result, failed_with, path};
 
 const OWNER_ONLY: u32 = 0o600;
 
@@ -25,7 +25,8 @@ async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File
     if failed_with(&opened, Code::NotFound)
         && let Some(folder) = path::parent(target)
     {
-        io.create_dir_all(folder, 0o777).await?;
+        io.create_dir_all(folder, 0o777, Durability::Flushed).await?;
+        io.flush_folder(path::parent(folder).unwrap_or(folder)).await;
         opened = io.open_regular(&lock_path, Access::Append, OWNER_ONLY).await;
     }
     let (file, stat) = opened?;

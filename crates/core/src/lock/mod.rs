@@ -26,7 +26,7 @@ enum Held {
 /// Waits for the lock on `path`, which need not exist.
 pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     let mut wait = Wait::start(io, path, options);
-    if options.mechanism == Mechanism::Kernel && !io.host.has_kernel_locks() {
+    if options.mechanism == Mechanism::Kernel && !io.host.is_native() {
         let cause = "kernel: true needs the native addon, and backendInfo() tells why WASM runs instead";
         return Err(Error::new(Code::Unsupported, cause).at(path));
     }
@@ -35,7 +35,7 @@ pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     }
     io.limit_retries(Some(wait.remaining_ms(io)));
     let outcome = async {
-        let (real, _) = io.resolve_links(path).await?;
+        let (real, _) = io.resolve_links(path, options.links).await?;
         match options.mechanism {
             Mechanism::Claims => claims::acquire(io, &real, &mut wait).await.map(Held::Claims),
             Mechanism::Kernel => kernel::acquire(io, &real, &mut wait).await.map(Held::Kernel),

@@ -1,6 +1,6 @@
 //! What a caller asks of a lock, and how long it will wait.
 
-use crate::sys::{Code, Error, Io, Result, Stopwatch};
+use crate::sys::{Code, Error, Io, Links, Result, Stopwatch};
 
 /// How long a caller waits unless it says otherwise.
 pub const DEFAULT_TIMEOUT_MS: u64 = 2000;
@@ -42,6 +42,8 @@ pub struct Options {
     pub mode: Mode,
     /// Which lock to take.
     pub mechanism: Mechanism,
+    /// Whether the path may be a symbolic link.
+    pub links: Links,
     /// Whose code will hold it.
     pub tenure: Tenure,
     /// Evict a holder that cannot be asked, once its claim has gone unrenewed for this long.

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod identity;
+pub mod orphans;
 mod procfs;
 pub(crate) mod sibling;
 mod tag;

@@ -1,13 +1,11 @@
 //! Temporary files: written whole under a name that tells their owner, then moved into place.
 
+use super::orphans::{clear_if_orphan, clear_orphans};
 use super::tag::Tag;
 use crate::format::Kept;
-use crate::sys::{Access, Code, Durability, Entry, File, Io, Kind, Result, failed_with, if_present, path};
+use crate::sys::{Access, Code, Durability, File, Io, Kind, Result, failed_with, path};
 
 pub(crate) const LABEL: &str = "tmp";
-
-/// After this long a leftover goes whoever made it. Should its owner wake up, its commit fails.
-pub const ABANDONED_MS: u64 = 3_600_000;
 
 /// What a new file is to hold.
 #[derive(Clone, Copy)]
@@ -45,8 +43,13 @@ impl TempFile {
     }
 
     /// A temporary file in a folder that exists only while someone writes. Leftovers in it are cleared.
-    pub(crate) async fn create_in_transient(io: &Io, folder: &str, mode: u32) -> Result<Self> {
-        if !io.create_real_dir(folder, 0o777).await? {
+    pub(crate) async fn create_in_transient(
+        io: &Io,
+        folder: &str,
+        mode: u32,
+        durability: Durability,
+    ) -> Result<Self> {
+        if !io.create_real_dir(folder, 0o777, durability).await? {
             clear_orphans(io, folder).await;
         }
         let path = Tag::new(io, LABEL, io.now()).path(folder);
@@ -60,6 +63,17 @@ impl TempFile {
             }
             (created, _) => Ok(Self { file: created?, path }),
         }
+    }
+
+    /// A temporary file in the folder of `target`, for a sandbox that moves nothing between folders.
+    async fn create_beside(io: &Io, target: &str, mode: u32) -> Result<Self> {
+        let folder = path::parent(target).unwrap_or(target);
+        for entry in io.log_err(io.list(folder).await).unwrap_or_default() {
+            if Tag::of(&entry).is_some_and(|tag| tag.label == LABEL) {
+                clear_if_orphan(io, folder, &entry).await;
+            }
+        }
+        Self::create(io, folder, mode).await
     }
 
     /// The file if a step on it went well. A failure leaves nothing behind.
@@ -77,10 +91,10 @@ impl TempFile {
     }
 
     /// Puts the file in `target`'s place, in one step.
-    pub(crate) async fn persist(self, io: &Io, target: &str) -> Result<()> {
+    pub(crate) async fn persist(self, io: &Io, target: &str, durability: Durability) -> Result<()> {
         let Self { path, file } = self;
         drop(file);
-        let outcome = io.rename(&path, target).await;
+        let outcome = rename(io, &path, target, durability).await;
         if outcome.is_err() {
             io.log_err(io.unlink(&path).await);
         }
@@ -98,6 +112,14 @@ impl TempFile {
         let temp = self.fill(io, Content::Bytes(bytes), durability).await?;
         let mut outcome = io.link(&temp.path, target).await;
         temp.discard(io).await;
+        if failed_with(&outcome, Code::CrossDevice) {
+            let temp = Self::create_beside(io, target, 0o666)
+                .await?
+                .fill(io, Content::Bytes(bytes), durability)
+                .await?;
+            outcome = io.link(&temp.path, target).await;
+            temp.discard(io).await;
+        }
         if lacks_links(&outcome) {
             outcome = create_in_place(io, target, bytes, durability).await;
         }
@@ -110,6 +132,35 @@ impl TempFile {
     }
 }
 
+/// Moves a file over `target` in one step, also where Landlock refuses a rename into another folder.
+///
+/// There a copy beside `target` takes its place, if `source` still exists just before. So removing
+/// `source`, as an eviction does, stops the move in all but that last instant.
+pub async fn rename(io: &Io, source: &str, target: &str, durability: Durability) -> Result<()> {
+    let moved = io.rename(source, target).await;
+    if !failed_with(&moved, Code::CrossDevice) || path::parent(source) == path::parent(target) {
+        return moved;
+    }
+    let stat = io.lstat(source).await?.ok_or(Code::NotFound)?;
+    if stat.kind != Kind::File {
+        return moved;
+    }
+    let TempFile { path: copy, file } = TempFile::create_beside(io, target, stat.mode & 0o777).await?;
+    let outcome = async {
+        file.copy_permissions(io, source, &stat).await?;
+        file.copy_from(io, &io.open(source, Access::Read, 0).await?, 0, stat.size).await?;
+        if durability == Durability::Flushed {
+            file.flush(io).await?;
+        }
+        drop(file);
+        io.lstat(source).await?.ok_or(Code::NotFound)?;
+        io.rename(&copy, target).await
+    };
+    let outcome = outcome.await;
+    io.log_err(io.unlink(if outcome.is_ok() { source } else { &copy }).await);
+    outcome
+}
+
 /// Creates a file in a folder that its last user removes, maybe at this very moment.
 pub(crate) async fn create_in_transient_folder(
     io: &Io,
@@ -120,13 +171,14 @@ pub(crate) async fn create_in_transient_folder(
 ) -> Result<File> {
     let mut created = io.open(path, access, mode).await;
     for _ in 0..100 {
-        // An empty folder of another user, left by `sudo`, gives way to one of our own.
+        // APFS may give EINVAL in a folder that is going. An empty one of another user, left by `sudo`, gives way.
         let is_gone = failed_with(&created, Code::NotFound)
+            || failed_with(&created, Code::Invalid)
             || failed_with(&created, Code::Access) && io.remove_dir(folder).await.is_ok();
         if !is_gone {
             break;
         }
-        io.create_real_dir(folder, 0o777).await?;
+        io.create_real_dir(folder, 0o777, Durability::Cached).await?;
         created = io.open(path, access, mode).await;
     }
     created
@@ -142,38 +194,4 @@ pub(crate) fn lacks_links(outcome: &Result<()>) -> bool {
 async fn create_in_place(io: &Io, target: &str, bytes: &[u8], durability: Durability) -> Result<()> {
     let file = TempFile { path: target.to_owned(), file: io.open(target, Access::Create, 0o666).await? };
     file.fill(io, Content::Bytes(bytes), durability).await.map(drop)
-}
-
-/// Whether `entry` is a claim or a temporary file that nobody will come back for.
-pub async fn is_orphan(io: &Io, entry: &Entry) -> bool {
-    let Some(tag) = Tag::of(entry) else { return false };
-    let age = io.now().saturating_sub(tag.time);
-    // Most are young and in use, and the cheap look is enough for those.
-    age > ABANDONED_MS || if age < 1000 { tag.owner.has_vanished(io).await } else { tag.is_dead(io).await }
-}
-
-/// Removes what killed writers left in `folder`.
-pub(crate) async fn clear_orphans(io: &Io, folder: &str) {
-    for entry in io.log_unless_absent(io.list(folder).await).unwrap_or_default() {
-        clear_if_orphan(io, folder, &entry).await;
-    }
-}
-
-pub(crate) async fn clear_if_orphan(io: &Io, folder: &str, entry: &Entry) {
-    if is_orphan(io, entry).await {
-        io.log_err(remove_entry(io, folder, entry).await);
-    }
-}
-
-/// Removes a file, or a folder of files. `false` if the folder gained a file meanwhile.
-pub async fn remove_entry(io: &Io, folder: &str, entry: &Entry) -> Result<bool> {
-    let path = path::join(folder, &entry.name);
-    if entry.kind != Kind::Folder {
-        return io.unlink(&path).await.map(|_| true);
-    }
-    for inner in if_present(io.list(&path).await)?.unwrap_or_default() {
-        io.unlink(&path::join(&path, &inner.name)).await?;
-    }
-    let outcome = io.remove_dir(&path).await;
-    if failed_with(&outcome, Code::NotEmpty) { Ok(false) } else { if_present(outcome).map(|_| true) }
 }

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::claim::{Claim, Shape};
 use super::layout::{ACKS, LEGACY_ACKS, Make, Project, STATE, ack_name};
 use crate::format::{Json, JsonBuf, Map, json, time};
-use crate::owner::{Content, TempFile};
-use crate::sys::{Durability, Result, path, require_readable_size};
+use crate::owner::{Content, TempFile, temp};
+use crate::sys::{Code, Durability, Result, failed_with, path, require_readable_size};
 
 /// Only the legacy file is ever rewritten, so only it has a claim.
 pub const RESOURCE: &str = "acks";
@@ -65,10 +65,13 @@ pub async fn add(
     let body = indented(&json::to_json(&Shard { hash, reason, ts: now.as_json() }));
     let target = path::join(&project.path(ACKS), &ack_name(key));
     require_readable_size(body.len() as u64, &target)?;
-    let folder = project.folder(ACKS, Make::Everything).await?;
+    project.folder(ACKS, Make::Everything).await?;
     let temp = project.temp_file(Make::Everything).await?;
-    temp.fill(io, Content::Bytes(&body), Durability::Flushed).await?.persist(io, &target).await?;
-    io.flush_folder(&folder).await;
+    temp.fill(io, Content::Bytes(&body), Durability::Flushed)
+        .await?
+        .persist(io, &target, Durability::Flushed)
+        .await?;
+    project.flush(ACKS).await;
     Ok(())
 }
 
@@ -118,7 +121,7 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
         let old = io.stat(&target).await?;
         let draft = project.temp_file(Make::BelowRoot).await?;
         if let Some(old) = old {
-            io.log_err(draft.file.copy_permissions(io, &old).await);
+            io.log_err(draft.file.copy_permissions(io, &target, &old).await);
         }
         let TempFile { path: staged, .. } =
             draft.fill(io, Content::Bytes(&rest), Durability::Flushed).await?;
@@ -126,7 +129,12 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
             claim.enter().await?;
             let unchanged = json::read(io, &target).await?.as_ref() == Some(&before);
             if unchanged {
-                claim.replace_with_file(&target, &staged).await?;
+                let mut replaced = claim.replace_with_file(&target, &staged).await;
+                if failed_with(&replaced, Code::CrossDevice) {
+                    claim.require_entry().await?;
+                    replaced = temp::rename(io, &staged, &target, Durability::Flushed).await;
+                }
+                replaced?;
             }
             Result::Ok(unchanged)
         };

@@ -3,7 +3,7 @@
 use super::layout::{CACHE, Make, Project, cache_names};
 use crate::format::{Json, JsonBuf, json};
 use crate::fs;
-use crate::owner::{Content, Tag, TempFile, temp};
+use crate::owner::{Content, Tag, TempFile, orphans};
 use crate::sys::{Code, Durability, Kind, Result, failed_with, if_present, path};
 
 /// How long an entry lasts.
@@ -49,7 +49,10 @@ async fn store(project: &Project<'_>, key: &str, concerns: Json<'_>) -> Result<(
     let io = project.io;
     let (temp, content) =
         (TempFile::create(io, &folder, 0o666).await?, Content::Bytes(concerns.text().as_bytes()));
-    temp.fill(io, content, Durability::Cached).await?.persist(io, &path::join(&folder, &name)).await
+    temp.fill(io, content, Durability::Cached)
+        .await?
+        .persist(io, &path::join(&folder, &name), Durability::Cached)
+        .await
 }
 
 /// Removes all but the newest entries, and the temporary files of killed writers.
@@ -90,7 +93,7 @@ async fn scan(project: &Project<'_>) -> Result<Scan> {
         }
         for entry in listing {
             if Tag::of(&entry).is_some() {
-                temp::clear_if_orphan(io, folder, &entry).await;
+                orphans::clear_if_orphan(io, folder, &entry).await;
             } else if entry.kind != Kind::Folder {
                 scan.entries.push(path::join(folder, &entry.name));
             }

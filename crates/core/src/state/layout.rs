@@ -1,8 +1,8 @@
 //! Where everything lies, and the rule that nothing is written through a link below `.codex-pair/`.
 
 use crate::format::hash;
-use crate::owner::{TempFile, temp};
-use crate::sys::{Access, Code, Error, Io, Result, path, require_folder};
+use crate::owner::{TempFile, orphans};
+use crate::sys::{Access, Code, Durability, Error, Io, Result, path, require_folder};
 
 /// The folder in a project that holds everything.
 pub const ROOT: &str = ".codex-pair";
@@ -104,10 +104,18 @@ impl<'a> Project<'a> {
                 (Some(stat), _) => require_folder(stat.kind, step)?,
                 (None, Make::Nothing) => return Err(Error::system(Code::NotFound, "lstat", step)),
                 (None, Make::BelowRoot) => drop(io.create_dir(step, 0o777).await?),
-                (None, Make::Everything) => drop(io.create_dir_all(step, 0o777).await?),
+                (None, Make::Everything) => drop(io.create_dir_all(step, 0o777, Durability::Cached).await?),
             }
         }
         Ok(steps.pop().unwrap_or_else(|| self.root.clone()))
+    }
+
+    /// Makes the names in a folder survive a power cut, and the folders that lead to it, which may be new.
+    pub async fn flush(&self, place: Place<'_>) {
+        for depth in (0..=place.len()).rev() {
+            self.io.flush_folder(&self.path(&place[..depth])).await;
+        }
+        self.io.flush_folder(path::parent(&self.root).unwrap_or(&self.root)).await;
     }
 
     /// An empty temporary file. It lies in the root where the locks folder cannot be made or written.
@@ -118,12 +126,12 @@ impl<'a> Project<'a> {
     pub(crate) async fn temp_file_as(&self, make: Make, access: Access) -> Result<TempFile> {
         let io = self.io;
         if let Some(locks) = io.log_err(self.folder(LOCKS, make).await) {
-            temp::clear_orphans(io, &locks).await;
+            orphans::clear_orphans(io, &locks).await;
             if let Some(temp) = io.log_err(TempFile::create_as(io, &locks, access, 0o666).await) {
                 return Ok(temp);
             }
         }
-        temp::clear_orphans(io, &self.root).await;
+        orphans::clear_orphans(io, &self.root).await;
         TempFile::create_as(io, &self.root, access, 0o666).await
     }
 }

@@ -90,13 +90,15 @@ pub async fn write_automatic(project: &Project<'_>, cause: Cause<'_>) -> bool {
     if matches!(io.lstat(&sentinel).await, Ok(Some(_))) {
         return false;
     }
-    let Some(state) = io.log_err(project.folder(STATE, Make::Everything).await) else { return false };
+    if io.log_err(project.folder(STATE, Make::Everything).await).is_none() {
+        return false;
+    }
     let Some(temp) = io.log_err(project.temp_file(Make::Everything).await) else { return false };
     let written = io
         .log_err(temp.persist_new(io, &sentinel, body.text().as_bytes(), Durability::Flushed).await)
         == Some(true);
     if written {
-        io.flush_folder(&state).await;
+        project.flush(STATE).await;
     }
     written
 }
@@ -153,7 +155,7 @@ async fn remove_count(project: &Project<'_>, claim: &mut Claim<'_>) -> Result<()
 
 /// Pauses until someone resumes. It replaces an automatic pause.
 pub async fn pause_manually(project: &Project<'_>) -> Result<()> {
-    let state = project.folder(STATE, Make::Everything).await?;
+    project.folder(STATE, Make::Everything).await?;
     let mut claim = Claim::new(project, RESOURCE, Shape::File, Make::Everything);
     under_claim!(claim, async {
         // A person may have left a note in their own sentinel.
@@ -162,7 +164,7 @@ pub async fn pause_manually(project: &Project<'_>) -> Result<()> {
         }
         claim.replace(&project.path(PAUSED), b"").await
     })?;
-    project.io.flush_folder(&state).await;
+    project.flush(STATE).await;
     Ok(())
 }
 

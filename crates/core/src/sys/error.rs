@@ -26,6 +26,7 @@ codes! {
     Busy "EBUSY" "resource busy or locked",
     CrossDevice "EXDEV" "cross-device link not permitted",
     Exists "EEXIST" "file already exists",
+    IllegalSequence "EILSEQ" "a name that is not UTF-8",
     Interrupted "EINTR" "interrupted system call",
     Invalid "EINVAL" "invalid argument",
     Io "EIO" "i/o error",
@@ -42,6 +43,7 @@ codes! {
     NotFolder "ENOTDIR" "not a directory",
     NotFound "ENOENT" "no such file or directory",
     NotImplemented "ENOSYS" "function not implemented",
+    NotTerminal "ENOTTY" "inappropriate ioctl for device",
     NotPermitted "EPERM" "operation not permitted",
     ProcessFiles "EMFILE" "too many open files",
     Quota "EDQUOT" "disk quota exceeded",
@@ -59,6 +61,7 @@ codes! {
     Compromised "ECOMPROMISED" "the lock was lost before the commit, and nothing was written",
     Deadlock "EDEADLK" "the wait could never end",
     Evicted "ECANCELED" "another process evicted this one's claim",
+    Inexact "ERANGE" "a number would lose its digits",
     LockTimeout "ELOCKTIMEOUT" "timed out waiting for a lock",
     Unknown "UNKNOWN" "unknown error",
 }

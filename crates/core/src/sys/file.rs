@@ -61,13 +61,18 @@ impl Io {
     }
 
     /// Makes the names in a folder survive a power cut, where the platform can.
-    pub(crate) async fn flush_folder(&self, path: &str) {
+    pub async fn flush_folder(&self, path: &str) {
         if !self.is_windows()
             && let Some(folder) = self.log_err(self.open(path, Access::Read, 0).await)
         {
             self.log_err(folder.flush(self).await);
         }
     }
+}
+
+/// Whether the file system has no such thing, or a sandbox such as Node's permission model forbids it.
+fn is_refusal(code: Code) -> bool {
+    matches!(code, Code::Unsupported | Code::NotImplemented | Code::NotPermitted | Code::Access)
 }
 
 pub(crate) fn require_file(kind: Kind, path: &str) -> Result<()> {
@@ -165,10 +170,15 @@ impl File {
         self.perform(io, Op::Truncate { file: self.handle, len }).await.map(drop)
     }
 
-    /// Waits until the content is on the disk. A file system that cannot do that is no error.
+    /// Waits until the content is on the disk. A file system or a sandbox that will not do that is no error.
     pub async fn flush(&self, io: &Io) -> Result<()> {
         match self.perform(io, Op::Flush { file: self.handle }).await {
-            Err(error) if !matches!(error.code(), Code::Invalid | Code::Unsupported) => Err(error),
+            Err(error)
+                if !is_refusal(error.code())
+                    && !matches!(error.code(), Code::Invalid | Code::NotTerminal) =>
+            {
+                Err(error)
+            }
             _ => Ok(()),
         }
     }
@@ -178,28 +188,33 @@ impl File {
         self.perform(io, Op::SetMode { file: self.handle, mode }).await.map(drop)
     }
 
-    /// Gives this file an owner and a mode, as far as we are allowed to and the file system has them.
-    pub(crate) async fn set_permissions(&self, io: &Io, owner: Option<(u32, u32)>, mode: u32) -> Result<()> {
+    /// Gives this file a mode, as far as we are allowed to and the file system has one.
+    pub(crate) async fn try_set_mode(&self, io: &Io, mode: u32) -> Result<()> {
+        match self.set_mode(io, mode).await {
+            Err(error) if !is_refusal(error.code()) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives this file the owner, the attributes and the mode of the one that it is to replace.
+    pub(crate) async fn copy_permissions(&self, io: &Io, path: &str, old: &Stat) -> Result<()> {
         let now = self.stat(io).await?;
-        if let Some((uid, gid)) = owner.filter(|&owner| owner != (now.uid, now.gid)) {
-            let set_owner = |uid| Op::SetOwner { file: self.handle, uid, gid };
+        if (old.uid, old.gid) != (now.uid, now.gid) {
+            let set_owner = |uid| Op::SetOwner { file: self.handle, uid, gid: old.gid };
             // Only root may give a file away, but a member of the group may keep the group.
-            if io.log_err(self.perform(io, set_owner(uid)).await).is_none() {
+            if io.log_err(self.perform(io, set_owner(old.uid)).await).is_none() {
                 io.log_err(self.perform(io, set_owner(now.uid)).await);
             }
         }
-        if now.mode != mode
-            && let Err(error) = self.set_mode(io, mode).await
-            && !matches!(error.code(), Code::NotPermitted | Code::Unsupported | Code::NotImplemented)
-        {
-            return Err(error);
+        if io.host.is_native() {
+            if_present(io.perform(Op::CopyAttributes { from: path, to: &self.path }, path).await)?;
         }
-        Ok(())
-    }
-
-    /// Gives this file the owner and the mode of the one that it is to replace.
-    pub(crate) async fn copy_permissions(&self, io: &Io, old: &Stat) -> Result<()> {
-        self.set_permissions(io, Some((old.uid, old.gid)), old.mode).await
+        // An access control list brings a mode with it.
+        if now.mode == old.mode && !io.host.is_native() {
+            Ok(())
+        } else {
+            self.try_set_mode(io, old.mode).await
+        }
     }
 
     pub(crate) async fn try_lock(&self, io: &Io, shared: bool) -> Result<bool> {

@@ -1,6 +1,7 @@
 //! Listing, making and removing folders.
 
 use super::error::{Code, Error, Result, failed_with};
+use super::file::Durability;
 use super::host::{Entry, Kind, Op, Reply};
 use super::io::Io;
 use super::path;
@@ -39,8 +40,8 @@ impl Io {
         }
     }
 
-    /// Like [`create_dir`](Self::create_dir), and makes missing parents with the usual mode.
-    pub async fn create_dir_all(&self, path: &str, mode: u32) -> Result<bool> {
+    /// Like [`create_dir`](Self::create_dir), and makes missing parents with the usual mode. `durability` is for those.
+    pub async fn create_dir_all(&self, path: &str, mode: u32, durability: Durability) -> Result<bool> {
         let mut missing = Vec::new();
         let mut folder = path;
         let mode_of = |folder: &str| if folder.len() == path.len() { mode } else { 0o777 };
@@ -53,15 +54,19 @@ impl Io {
                 _ => break outcome?,
             }
         };
-        while let Some(folder) = missing.pop() {
+        while let Some(inner) = missing.pop() {
+            if let Some(parent) = path::parent(folder).filter(|_| durability == Durability::Flushed) {
+                self.flush_folder(parent).await;
+            }
+            folder = inner;
             made = self.create_dir(folder, mode_of(folder)).await?;
         }
         Ok(made)
     }
 
     /// Makes sure that `path` is a folder and not a link to one. `true` if it had to be made.
-    pub async fn create_real_dir(&self, path: &str, mode: u32) -> Result<bool> {
-        let made = self.create_dir_all(path, mode).await?;
+    pub async fn create_real_dir(&self, path: &str, mode: u32, durability: Durability) -> Result<bool> {
+        let made = self.create_dir_all(path, mode, durability).await?;
         if !made && let Some(stat) = self.lstat(path).await? {
             require_folder(stat.kind, path)?;
         }

@@ -29,8 +29,8 @@ pub trait Host: Send + Sync {
     /// Says that closing this file will take long, and that nothing depends on it.
     fn allow_late_close(&self, _file: Handle) {}
 
-    /// Whether [`Op::TryLock`] can work at all.
-    fn has_kernel_locks(&self) -> bool;
+    /// Whether it can make system calls that `node:fs` lacks: [`Op::TryLock`] and [`Op::CopyAttributes`].
+    fn is_native(&self) -> bool;
 
     /// Whole milliseconds since the epoch.
     fn now(&self) -> u64;
@@ -96,6 +96,8 @@ pub enum Op<'a> {
     SetMode { file: Handle, mode: u32 },
     /// Does nothing on Windows.
     SetOwner { file: Handle, uid: u32, gid: u32 },
+    /// Gives `to` the access control list and extended attributes of `from`.
+    CopyAttributes { from: &'a str, to: &'a str },
     /// `Count`: 1 if the kernel's lock was taken, 0 if someone else has it. `ENOTSUP` without one.
     TryLock { file: Handle, shared: bool },
     /// `Count`: 1 if a process of this kernel has the file open with [`Access::Hold`], else 0.
@@ -106,7 +108,7 @@ pub enum Op<'a> {
     FileStat { file: Handle },
     /// `Stat`, of a symbolic link itself unless `follow`.
     Stat { path: &'a str, follow: bool },
-    /// `Entries`, sorted by name.
+    /// `Entries`, sorted by name. A name that is not UTF-8 is left out.
     List { path: &'a str },
     /// `Bytes`: where the link points.
     ReadLink { path: &'a str },
@@ -142,6 +144,7 @@ impl Op<'_> {
             Op::SetMode { .. } => "fchmod",
             Op::SetOwner { .. } => "fchown",
             Op::TryLock { .. } | Op::IsHeld { .. } => "flock",
+            Op::CopyAttributes { .. } => "setxattr",
             Op::Touch { .. } => "utime",
             Op::FileStat { .. } => "fstat",
             Op::Stat { follow: true, .. } => "stat",
@@ -195,8 +198,9 @@ reply_accessors! {
 }
 
 impl Reply {
-    pub(crate) fn text(self) -> String {
-        String::from_utf8_lossy(&self.bytes()).into_owned()
+    /// A path. Any other spelling than its own would be another file's.
+    pub(crate) fn path(self) -> Result<String, Code> {
+        String::from_utf8(self.bytes()).map_err(|_| Code::IllegalSequence)
     }
 }
 

@@ -10,18 +10,36 @@ use super::path;
 use super::process::{Caller, Identity, Owner};
 use super::retry::{Backoff, is_transient};
 
+/// What to do where a path is itself a symbolic link.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Links {
+    /// Work on the file that it leads to.
+    #[default]
+    Follow,
+    /// Fail with `ELOOP`.
+    Refuse,
+}
+
 /// The host, the calling thread, and the errors that this call has logged so far.
 pub struct Io {
     pub(crate) host: Arc<dyn Host>,
     pub(crate) caller: Arc<Caller>,
     retry_until: AtomicU64,
+    /// How long this call has waited to retry.
+    retried_ms: AtomicU64,
     log: Mutex<Vec<String>>,
 }
 
 impl Io {
     /// The context of one call.
     pub fn new(host: Arc<dyn Host>, caller: Arc<Caller>) -> Self {
-        Self { host, caller, retry_until: AtomicU64::new(u64::MAX), log: Mutex::default() }
+        Self {
+            host,
+            caller,
+            retry_until: AtomicU64::new(u64::MAX),
+            retried_ms: AtomicU64::new(0),
+            log: Mutex::default(),
+        }
     }
 
     /// Whether the caller runs on Windows. A WASM module cannot know that by itself.
@@ -98,9 +116,14 @@ impl Io {
             let passes = code == Code::Interrupted || is_transient(code, op.syscall(), self.is_windows());
             let delay = passes.then(|| {
                 let remaining = self.retry_until.load(Relaxed).saturating_sub(self.host.monotonic());
-                Backoff::default().delay_ms(failed, remaining as f64, self.random())
+                Backoff::of_host(self.is_windows(), self.retried_ms.load(Relaxed)).delay_ms(
+                    failed,
+                    remaining as f64,
+                    self.random(),
+                )
             });
             let Some(Some(ms)) = delay else { return Err(Error::system(code, op.syscall(), path)) };
+            self.retried_ms.fetch_add(ms as u64, Relaxed);
             self.sleep(ms as u64).await?;
             failed += 1;
             answer = self.perform_once(op).await;
@@ -149,19 +172,30 @@ impl Io {
 
     /// Where a symbolic link points.
     pub async fn read_link(&self, path: &str) -> Result<String> {
-        self.perform(Op::ReadLink { path }, path).await.map(Reply::text)
+        self.perform(Op::ReadLink { path }, path)
+            .await?
+            .path()
+            .map_err(|code| Error::system(code, "readlink", path))
     }
 
     /// `path` without symbolic links, or as it is if nothing is there.
     pub async fn real_path(&self, path: &str) -> String {
-        self.perform(Op::RealPath { path }, path).await.map_or_else(|_| path.to_owned(), Reply::text)
+        self.perform(Op::RealPath { path }, path)
+            .await
+            .ok()
+            .and_then(|reply| reply.path().ok())
+            .unwrap_or_else(|| path.to_owned())
     }
 
     /// The real file at the end of a chain of symbolic links, and what is there.
-    pub(crate) async fn resolve_links(&self, start: &str) -> Result<(String, Option<Stat>)> {
+    pub async fn resolve_links(&self, start: &str, links: Links) -> Result<(String, Option<Stat>)> {
         let mut path = start.to_owned();
         for _ in 0..40 {
             match self.lstat(&path).await? {
+                Some(stat) if stat.kind == Kind::Link && links == Links::Refuse => {
+                    return Err(Error::new(Code::Loop, "it is a symbolic link, and followSymlinks is false")
+                        .at(start));
+                }
                 Some(stat) if stat.kind == Kind::Link => {
                     path = path::follow(&path, &self.read_link(&path).await?);
                 }

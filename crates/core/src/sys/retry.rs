@@ -6,6 +6,9 @@ use super::error::Code;
 pub const TRANSIENT: [Code; 5] =
     [Code::Again, Code::Busy, Code::ProcessFiles, Code::SystemFiles, Code::Stale];
 
+/// How long a virus scanner on Windows may keep a file.
+const SCANNER_MS: u64 = 2000;
+
 /// Exponential back-off with jitter.
 #[derive(Clone, Copy, Debug)]
 pub struct Backoff {
@@ -17,7 +20,6 @@ pub struct Backoff {
     pub max_ms: f64,
 }
 
-/// What every host call gets.
 impl Default for Backoff {
     fn default() -> Self {
         Self { retries: 3, base_ms: 15.0, max_ms: 150.0 }
@@ -25,6 +27,16 @@ impl Default for Backoff {
 }
 
 impl Backoff {
+    /// What an op gets, in a call that has `waited_ms` for others. The patience is the call's, so that a
+    /// refusal that is meant costs it once.
+    pub(super) fn of_host(windows: bool, waited_ms: u64) -> Self {
+        if windows && waited_ms < SCANNER_MS {
+            Self { retries: u32::MAX, ..Self::default() }
+        } else {
+            Self::default()
+        }
+    }
+
     /// The wait after failure number `failed` (from 0), or `None` when it is time to give up.
     pub fn delay_ms(&self, failed: u32, remaining_ms: f64, random: u32) -> Option<f64> {
         let mean = (self.base_ms * (1u64 << failed.min(62)) as f64).min(self.max_ms);
@@ -41,7 +53,7 @@ pub fn is_transient(code: Code, syscall: &str, windows: bool) -> bool {
 /// A virus scanner holds a fresh file open for a moment, and a name that is being deleted stays taken.
 fn is_passing_on_windows(code: Code, syscall: &str) -> bool {
     matches!(code, Code::NotPermitted | Code::Access)
-        && matches!(syscall, "rename" | "unlink" | "rmdir" | "mkdir" | "open" | "scandir")
+        && matches!(syscall, "rename" | "unlink" | "rmdir" | "mkdir" | "open" | "scandir" | "stat" | "lstat")
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! A walk over the files that are ours, for damage, links and leftovers. It follows no link.
 
 use codex_pair_core::format::{Json, text};
-use codex_pair_core::owner::{self, temp};
+use codex_pair_core::owner::{self, orphans};
 use codex_pair_core::state::layout::LOG;
 use codex_pair_core::state::log::Query;
 use codex_pair_core::state::{Project, log};
@@ -133,13 +133,13 @@ async fn damaged_lines(project: &Project<'_>) -> Option<Finding> {
 
 /// Whether `entry` is a claim or a temporary file, ours or the reference's, that nobody will come back for.
 async fn is_leftover(io: &Io, parent: Role, entry: &Entry, path: &str) -> bool {
-    if matches!(parent, Role::Root | Role::Locks | Role::CachePrefix) && temp::is_orphan(io, entry).await {
+    if matches!(parent, Role::Root | Role::Locks | Role::CachePrefix) && orphans::is_orphan(io, entry).await {
         return true;
     }
     // The reference writes `<name>.tmp.<pid>`, and for an acknowledgement adds `.<uuid>`.
     let Some((name, suffix)) = entry.name.rsplit_once(".tmp.") else { return false };
     let Ok(pid) = suffix.split_once('.').map_or(suffix, |(pid, _)| pid).parse() else { return false };
-    let is_old = |modified_ms| io.now() as f64 - modified_ms > temp::ABANDONED_MS as f64;
+    let is_old = |modified_ms| io.now() as f64 - modified_ms > orphans::ABANDONED_MS as f64;
     entry.kind == Kind::File
         && parent.of_child(name).is_some_and(|role| role.kind() == Kind::File)
         && (owner::is_gone(io, pid).await

@@ -1,11 +1,11 @@
 //! The fixes. Each looks again before it acts, since a hook may have written in the meantime.
 
 use codex_pair_core::format::time;
-use codex_pair_core::owner::{Content, temp};
+use codex_pair_core::owner::{Content, orphans, temp};
 use codex_pair_core::state::layout::{Make, Place, STATE};
 use codex_pair_core::state::log::Query;
 use codex_pair_core::state::{Claim, Project, Shape, acks, inflight, log, pause, repetitions, under_claim};
-use codex_pair_core::sys::{Access, Entry, Io, Kind, Result, path};
+use codex_pair_core::sys::{Access, Durability, Entry, Io, Kind, Result, path};
 
 use super::files::{self, RECENT_ENTRIES};
 use super::finding::{Finding, Fix};
@@ -44,7 +44,7 @@ pub(super) async fn apply(project: &Project<'_>, finding: &Finding) -> Result<Ou
             // A claim on the way to an earlier fix may have cleared it, which is as good.
             let kind = project.io.lstat(path).await?.map_or(Kind::File, |stat| stat.kind);
             let entry = Entry { name: path::name(path).to_owned(), kind };
-            temp::remove_entry(project.io, &folder, &entry).await.map(Outcome::done_if)
+            orphans::remove_entry(project.io, &folder, &entry).await.map(Outcome::done_if)
         }
     }
 }
@@ -103,12 +103,13 @@ async fn move_aside(project: &Project<'_>, role: Role, path: &str) -> Result<Out
         return Ok(Outcome::NoLongerWrong);
     }
     let aside = aside_path(project, path).await?;
-    io.rename(path, &aside).await.map_err(|error| error.at(path))?;
+    temp::rename(io, path, &aside, Durability::Flushed).await.map_err(|error| error.at(path))?;
+    project.flush(SET_ASIDE).await;
     if is_still_wrong(io, role, &aside).await {
         return Ok(Outcome::Done { kept_at: Some(aside) });
     }
     if io.lstat(path).await?.is_none() {
-        io.rename(&aside, path).await?;
+        temp::rename(io, &aside, path, Durability::Flushed).await?;
     }
     Ok(Outcome::NoLongerWrong)
 }
@@ -122,6 +123,7 @@ async fn keep(project: &Project<'_>, path: &str) -> Result<String> {
         copy.copy_from(io, &source, 0, stat.size).await?;
         copy.flush(io).await?;
     }
+    project.flush(SET_ASIDE).await;
     Ok(aside)
 }
 
@@ -138,7 +140,8 @@ async fn clean_log(project: &Project<'_>, path: &str) -> Result<Outcome> {
         }
         let lines: String = excerpt.entries.iter().flat_map(|entry| [entry.text(), "\n"]).collect();
         let kept_at = Some(keep(project, path).await?);
-        let draft = claim.draft(Content::Bytes(lines.as_bytes()), Some(&stat)).await?;
+        let mut draft = claim.draft(Content::Bytes(lines.as_bytes()), Some((path, &stat))).await?;
+        draft.flush(io).await?;
         claim.commit(draft, path).await.map(|()| Outcome::Done { kept_at })
     })
 }

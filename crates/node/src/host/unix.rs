@@ -43,6 +43,50 @@ pub fn truncate(file: &File, len: u64) -> io::Result<()> {
     file.set_len(len)
 }
 
+/// On macOS `sync_all` is F_FULLFSYNC, which not every file system has. Like libuv, this falls back.
+pub fn flush(file: &File) -> io::Result<()> {
+    file.sync_all()
+        .or_else(|error| if cfg!(target_os = "macos") { Ok(rustix::fs::fsync(file)?) } else { Err(error) })
+}
+
+/// Linux keeps a file's access control list in this attribute.
+const ACL: &str = "system.posix_acl_access";
+
+/// Only the list decides who gets in, so only it has to be copied. The rest are copied where we may.
+pub fn copy_attributes(from: &str, to: &str) -> io::Result<()> {
+    #[cfg(target_os = "macos")]
+    copy_macos_acl(from, to)?;
+    let Ok(names) = xattr::list_deref(from) else { return Ok(()) };
+    let names: Vec<_> = names.collect();
+    if !names.iter().any(|name| name == ACL) {
+        // The new file may have inherited one from its folder.
+        _ = xattr::remove(to, ACL);
+    }
+    // These vouch for the old content.
+    for name in names.iter().filter(|name| {
+        !["security.capability", "security.ima", "security.evm"].iter().any(|bound| name == bound)
+    }) {
+        let copied = xattr::get_deref(from, name)
+            .and_then(|value| value.map_or(Ok(()), |value| xattr::set(to, name, &value)));
+        if name == ACL {
+            copied?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(target_os = "macos")]
+#[allow(unsafe_code)]
+fn copy_macos_acl(from: &str, to: &str) -> io::Result<()> {
+    let (from, to) = (std::ffi::CString::new(from)?, std::ffi::CString::new(to)?);
+    // SAFETY: both strings end in a NUL and outlive the call, and the state may be null.
+    if unsafe { libc::copyfile(from.as_ptr(), to.as_ptr(), std::ptr::null_mut(), libc::COPYFILE_ACL) } == 0 {
+        return Ok(());
+    }
+    let error = io::Error::last_os_error();
+    if error.raw_os_error() == Some(libc::ENOTSUP) { Ok(()) } else { Err(error) }
+}
+
 pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(mode))
 }

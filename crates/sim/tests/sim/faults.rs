@@ -1,7 +1,7 @@
 //! In SQLite's manner: hit a call's first op, then its second, and so on until there is none left to hit.
 
 use codex_pair_core::sys::Code;
-use codex_pair_sim::{Fault, Machine, Outcome, Process};
+use codex_pair_sim::{Fault, Machine, Names, Outcome, Process};
 use serde_json::{Value, json};
 
 use crate::scenarios::{self, Scenario};
@@ -148,6 +148,47 @@ fn a_crash_leaves_the_old_state_or_the_new_and_nothing_that_stays() {
             undisturbed.assert_old_or_new(scenario, &machine, &context);
             assert_next_callers_succeed(scenario, &machine, &context);
             true
+        });
+    }
+}
+
+#[test]
+fn every_write_works_where_nothing_moves_between_folders() {
+    at_every_op("no moves", |scenario, undisturbed, op| {
+        let (machine, context) =
+            (scenario.machine(op as u64), format!("{}, without moves, op {op}", scenario.name));
+        if interrupted(scenario, &machine, op, Some(Fault::NoMoves)).is_some() {
+            // There an inflight lock is made in place, and so is missing or empty for a moment.
+            let inflight = machine.world().disk.paths("/p/.codex-pair/state/inflight");
+            assert!(inflight.len() <= 1 && inflight.iter().all(|path| !path.contains("tmp.")), "{context}");
+            if scenario.call[0] != "try_acquire_inflight_lock" {
+                undisturbed.assert_old_or_new(scenario, &machine, &context);
+            }
+            return true;
+        }
+        assert_eq!(scenario.look(&machine), scenario.after, "{context}");
+        assert_tidy(&machine, &context);
+        false
+    });
+}
+
+#[test]
+fn a_power_cut_leaves_the_old_state_or_the_new_and_after_a_flushed_call_the_new() {
+    for (names, fault) in [(Names::Lost, None), (Names::Kept, None), (Names::Kept, Some(Fault::NoMoves))] {
+        at_every_op(&format!("power cut, names {names:?}"), |scenario, undisturbed, op| {
+            if !scenario.is_flushed() {
+                return false;
+            }
+            let (machine, context) =
+                (scenario.machine(op as u64), format!("{}, power cut at op {op}", scenario.name));
+            // The project's own folder is not ours to flush.
+            machine.write("/p/a.ts", "");
+            machine.world().disk.sync();
+            let was_running = interrupted(scenario, &machine, op, fault).is_some();
+            machine.world().disk.cut_power(names);
+            undisturbed.assert_old_or_new(scenario, &machine, &context);
+            assert!(was_running || scenario.look(&machine) == scenario.after, "{context}: it was lost");
+            was_running
         });
     }
 }

@@ -251,7 +251,7 @@ fn a_dead_review_takes_its_marker_with_it_but_not_a_newer_one() {
         let machine = Machine::new(0);
         let name = machine.spawn().call(&json!(["inflight_name", "a.ts"]));
         let mark = || {
-            machine.write(&format!("/p/.codex-pair/state/reviewing/{}.json", name.as_str().unwrap()), "{}")
+            machine.write(&format!("/p/.codex-pair/state/reviewing/{}.json", name.as_str().unwrap()), "{}");
         };
         mark();
         machine.spawn().call(&review());

@@ -1,5 +1,6 @@
 //! The guarantees, tested on the simulator. `--nocapture` shows how much each test explored.
 
+mod doctor;
 mod faults;
 mod holders;
 mod locks;

@@ -128,12 +128,17 @@ fn a_refused_rename_passes_on_windows_alone() {
 
 #[test]
 fn a_mount_that_refuses_rename_is_written_in_place() {
-    for (code, old) in [(Code::CrossDevice, None), (Code::Busy, Some("much longer"))] {
+    for (fault, old) in [
+        (Fault::Always("rename", Code::CrossDevice), None),
+        (Fault::MountPoint("/d/file"), Some("much longer")),
+    ] {
         let machine = Machine::new(0);
         old.into_iter().for_each(|old| machine.write("/d/file", old));
         let mut process = machine.spawn();
-        process.inject(0, Fault::Always("rename", code));
-        assert_eq!(process.call(&json!(["write_file_atomic", "/d/file", "new"])), json!(null));
+        process.inject(0, fault);
+        process.begin(&json!(["write_file_atomic", "/d/file", "new"]));
+        let outcome = process.finish();
+        assert!(outcome.value.is_null() && outcome.log[0].contains("written in place"), "{outcome:?}");
         assert_eq!(machine.read("/d/file").unwrap(), "new");
         assert_eq!(machine.world().disk.paths("/d"), ["/d/file"]);
     }
@@ -144,10 +149,52 @@ fn a_mount_that_refuses_rename_is_trimmed_in_place() {
     let machine = Machine::new(0);
     machine.write("/d/file", "one\ntwo\nsix\n");
     let mut process = machine.spawn();
-    process.inject(0, Fault::Always("rename", Code::Busy));
+    process.inject(0, Fault::MountPoint("/d/file"));
     let append = json!(["append_line", "/d/file", "ten", { "max_bytes": 12 }, lock(json!({}))]);
     assert_eq!(process.call(&append), json!(null));
     assert_eq!(machine.read("/d/file").unwrap(), "six\nten\n");
+}
+
+#[test]
+fn a_busy_file_that_is_no_mount_point_is_not_written_in_place() {
+    for (place, patience_ms) in [(Place::LINUX, 0..200), (Place::WINDOWS, 2000..2400)] {
+        let machine = Machine::new(0);
+        machine.write("/d/file", "old");
+        let (mut process, began) = (machine.spawn_in(place), machine.now());
+        process.inject(0, Fault::Always("rename", Code::Busy));
+        assert_eq!(process.call(&json!(["write_file_atomic", "/d/file", "new"]))["error"], "EBUSY");
+        assert_eq!(
+            (machine.read("/d/file").unwrap(), machine.world().disk.paths("/d").len()),
+            ("old".into(), 1)
+        );
+        assert!(patience_ms.contains(&(machine.now() - began)));
+    }
+}
+
+#[test]
+fn windows_outlasts_a_scanner_even_past_the_claims_eviction() {
+    for syscall in ["rename", "lstat"] {
+        let machine = Machine::new(0);
+        let [mut slow, mut other] = [(); 2].map(|()| machine.spawn_in(Place::WINDOWS));
+        let (record, began) = (json!(["record_review_failure", DIR, "0"]), machine.now());
+        slow.inject(0, Fault::Always(syscall, Code::NotPermitted));
+        slow.begin(&record);
+        while machine.now() < began + 1500 {
+            assert!(slow.step().is_none());
+        }
+        assert_eq!(other.call(&record), 1);
+        slow.heal();
+        assert_eq!((slow.finish().value, other.call(&record)), (json!(2), json!(3)));
+    }
+}
+
+#[test]
+fn a_flush_that_is_refused_is_no_failure_and_one_that_fails_is() {
+    for code in [Code::Invalid, Code::Unsupported, Code::NotTerminal, Code::Access, Code::Io] {
+        let mut process = Machine::new(0).spawn();
+        process.inject(0, Fault::Always("fsync", code));
+        assert_eq!(process.call(&json!(["write_file_atomic", "/d/file", "new"])).is_null(), code != Code::Io);
+    }
 }
 
 #[test]

@@ -36,6 +36,13 @@ impl Scenario {
         (self.look)(machine, &mut machine.spawn())
     }
 
+    /// Whether the call promises to survive a power cut: a person's decision, or a write that asks for it.
+    pub fn is_flushed(&self) -> bool {
+        let flushed =
+            "write_auto_pause pause_manually resume add_ack remove_ack write_file_atomic write_document";
+        flushed.split(' ').any(|name| self.call[0] == name)
+    }
+
     fn halfway(self, state: Value) -> Self {
         Self { halfway: Some(state), ..self }
     }
@@ -157,6 +164,7 @@ pub fn all() -> Vec<Scenario> {
     let cache = |text| json!(["set_cached_concerns", DIR, "a050", concerns(text)]);
     let write = |text| json!(["write_file_atomic", "/d/file", text, { "verify": true }]);
     let document = |n: u32| json!(["write_document", "/d/file", n.to_string(), "reset"]);
+    let guard = |n: u32| json!(["write_guard_state", "/d/file", { "n": n }, "/tmp"]);
     let old_file: fn(&Machine) = |machine| machine.write("/d/file", "a.\nb.\nc.\nd.\ne.\n");
     let long_log: fn(&Machine) = |machine| machine.write(LOG, format!("{{}}\n{}", full_log()));
     let wide_log: fn(&Machine) = |machine| {
@@ -255,6 +263,16 @@ pub fn all() -> Vec<Scenario> {
         scenario("new file", nothing, write("mine"), write("mine"), file, json!("mine")),
         scenario("replaced file", old_file, write("mine"), write("theirs"), file, json!("mine")),
         scenario("reset document", old_file, document(1), document(2), file, json!("1\n")),
+        scenario("first ack", nothing, add_ack("mine"), add_ack("mine"), acks, json!(["mine", null])),
+        scenario(
+            "first pause by hand",
+            nothing,
+            by_hand(),
+            record(),
+            pause_and_count,
+            json!([{ "manual": true }, 0]),
+        ),
+        scenario("guard state", old_file, guard(1), guard(2), file, json!("{\"n\":1}\n")),
         locked_append("capped line", "claims"),
         locked_append("capped line, kernel lock", "kernel"),
     ]

@@ -6,8 +6,8 @@
 mod file;
 mod layout;
 mod map;
-mod restyle;
 mod scan;
+mod splice;
 mod value;
 mod write;
 
@@ -15,6 +15,6 @@ pub(crate) use file::parse_file;
 pub use file::{read, read_or_log};
 pub use layout::pretty;
 pub use map::Map;
-pub(crate) use restyle::restyle;
+pub(crate) use splice::{Style, splice};
 pub use value::{Json, JsonBuf, MAX_DEPTH, Members, syntax_error};
 pub use write::{JsNumber, object, to_json};

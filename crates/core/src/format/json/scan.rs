@@ -1,4 +1,4 @@
-//! Finds brackets and scalars in JSON text, with their places, which serde does not tell.
+//! Finds strings and brackets in JSON text, which need not be valid.
 
 /// The offset just past the string that opens at `start`, or the end if it never closes.
 pub(super) fn string_end(bytes: &[u8], start: usize) -> usize {
@@ -34,19 +34,4 @@ pub(super) fn too_deep_at(text: &str, max_depth: usize) -> Option<usize> {
     structure(text)
         .find(|&(_, byte, depth)| depth == max_depth && matches!(byte, b'[' | b'{'))
         .map(|(at, ..)| at)
-}
-
-/// Every key, string, number and literal of valid `text`, however deep.
-pub(super) fn scalars(text: &str) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    let delimiters = structure(text).filter(|&(_, byte, _)| b"[]{},:".contains(&byte)).map(|(at, ..)| at);
-    delimiters
-        .chain([text.len()])
-        .map(move |at| text[std::mem::replace(&mut start, at + 1)..at].trim_ascii())
-        .filter(|scalar| !scalar.is_empty())
-}
-
-/// Where `part`, a slice of `text`, starts.
-pub(super) fn offset_in(text: &str, part: &str) -> usize {
-    part.as_ptr().addr() - text.as_ptr().addr()
 }

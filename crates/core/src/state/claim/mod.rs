@@ -28,7 +28,7 @@ mod rivals;
 
 use self::rivals::{Rivals, Standing};
 use super::layout::{LOCKS, Make, Project};
-use crate::owner::{Content, Tag, TempFile};
+use crate::owner::{Content, Tag, TempFile, temp};
 use crate::sys::{
     Access, Code, Durability, Error, File, Io, Kind, Result, Stat, Stopwatch, failed_with, path,
 };
@@ -70,7 +70,15 @@ pub enum Shape {
 
 /// A target's successor, written and waiting.
 #[must_use = "a draft has to be committed"]
-pub struct Draft(TempFile);
+pub struct Draft(TempFile, Durability);
+
+impl Draft {
+    /// Makes its content survive a power cut.
+    pub async fn flush(&mut self, io: &Io) -> Result<()> {
+        self.1 = Durability::Flushed;
+        self.0.file.flush(io).await
+    }
+}
 
 /// One step's hold on one resource.
 #[must_use = "a claim does nothing until it is entered"]
@@ -194,7 +202,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Writes the file that [`commit`](Self::commit) will put in a target's place, with the permissions of `old`.
-    pub async fn draft(&mut self, content: Content<'_>, old: Option<&Stat>) -> Result<Draft> {
+    pub async fn draft(&mut self, content: Content<'_>, old: Option<(&str, &Stat)>) -> Result<Draft> {
         let io = self.io;
         let temp = match (&self.entry, self.file.take()) {
             (Some(entry), Some(file)) => TempFile { path: entry.clone(), file },
@@ -202,14 +210,14 @@ impl<'a> Claim<'a> {
             (None, _) => self.project.temp_file(self.make).await?,
         };
         let written = async {
-            if let Some(old) = old {
-                temp.file.copy_permissions(io, old).await?;
+            if let Some((path, old)) = old {
+                temp.file.copy_permissions(io, path, old).await?;
             }
             content.write(io, &temp.file, Durability::Cached).await
         };
         let written = written.await;
         if self.is_entry(&temp) { written.map(|()| temp) } else { temp.or_discard(io, written).await }
-            .map(Draft)
+            .map(|temp| Draft(temp, Durability::Cached))
     }
 
     /// Our entry stays ours to remove after a failure: only that tells whether we were evicted.
@@ -218,12 +226,12 @@ impl<'a> Claim<'a> {
     }
 
     /// Puts a draft in `target`'s place. It is a step of its own, because Windows replaces no file that is open.
-    pub async fn commit(&mut self, Draft(temp): Draft, target: &str) -> Result<()> {
+    pub async fn commit(&mut self, Draft(temp, durability): Draft, target: &str) -> Result<()> {
         if !self.is_entry(&temp) {
-            return evicted_if_gone(temp.persist(self.io, target).await);
+            return evicted_if_gone(temp.persist(self.io, target, durability).await);
         }
         drop(temp.file);
-        evicted_if_gone(self.io.rename(&temp.path, target).await)?;
+        evicted_if_gone(temp::rename(self.io, &temp.path, target, durability).await)?;
         self.entry = None;
         Ok(())
     }
@@ -234,7 +242,7 @@ impl<'a> Claim<'a> {
         self.commit(draft, target).await
     }
 
-    /// Commits a file that was written, and flushed, before the claim was made.
+    /// Commits a file that was written, and flushed outside the claim. `EXDEV` where nothing moves between folders.
     pub(crate) async fn replace_with_file(&mut self, target: &str, source: &str) -> Result<()> {
         let Some(inside) = self.path_inside() else {
             return evicted_if_gone(self.io.rename(source, target).await);
@@ -255,15 +263,16 @@ impl<'a> Claim<'a> {
         }
         let Some(inside) = self.path_inside() else { return io.unlink(target).await.map(drop) };
         let outcome = io.rename(target, &inside).await;
-        // A full disk may have no room for one more name, and yet let a file go.
-        if failed_with(&outcome, Code::NoSpace) || failed_with(&outcome, Code::Quota) {
+        // A full disk may have no room for one more name, or a sandbox move nothing, and yet let a file go.
+        if [Code::NoSpace, Code::Quota, Code::CrossDevice].iter().any(|&code| failed_with(&outcome, code)) {
+            self.require_entry().await?;
             return io.unlink(target).await.map(drop);
         }
         evicted_if_gone(outcome.map_err(|error| error.at(target)))
     }
 
     /// Finding nothing to commit proves nothing once we have been evicted.
-    async fn require_entry(&self) -> Result<()> {
+    pub(crate) async fn require_entry(&self) -> Result<()> {
         match &self.entry {
             Some(entry) if self.io.lstat(entry).await?.is_none() => Err(Code::Evicted.into()),
             _ => Ok(()),

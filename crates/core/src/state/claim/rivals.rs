@@ -1,7 +1,7 @@
 //! What a waiter sees in the locks folder, and whom it evicts.
 
 use crate::owner::Tag;
-use crate::owner::temp::{clear_if_orphan, remove_entry};
+use crate::owner::orphans::{clear_if_orphan, remove_entry};
 use crate::sys::{Io, Result};
 
 /// How long a waiter watches a claim of a live process before it takes that process for frozen.

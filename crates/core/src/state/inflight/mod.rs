@@ -101,6 +101,11 @@ async fn take_over(project: &Project<'_>, path: &str, request: Request<'_>) -> R
         if replaced.is_err() {
             io.log_err(io.unlink(&draft).await);
         }
+        // No copy may lie beside a lock even for a moment, so where nothing moves between folders it is made anew.
+        if failed_with(&replaced, Code::CrossDevice) {
+            claim.remove(path).await?;
+            return create_in_place(io, path, request).await;
+        }
         replaced.map(|()| witness)
     })
 }

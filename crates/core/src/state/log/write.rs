@@ -140,7 +140,7 @@ async fn trim(io: &Io, claim: &mut Claim<'_>, log: &File, path: &str) -> Result<
     // The size is taken as late as can be: a writer that takes no claim may have added to the file.
     let stat = log.stat(io).await?;
     let Some(kept) = newest(io, log, &stat).await? else { return Ok(None) };
-    claim.draft(Content::Lines(&kept, log), Some(&stat)).await.map(Some)
+    claim.draft(Content::Lines(&kept, log), Some((path, &stat))).await.map(Some)
 }
 
 /// The lines that a rotation keeps, or `None` if that is all of them.
@@ -170,5 +170,5 @@ async fn convert(
         bytes.extend_from_slice(line.as_bytes());
         bytes.push(b'\n');
     }
-    claim.draft(Content::Bytes(&bytes), Some(&stat)).await.map(Some)
+    claim.draft(Content::Bytes(&bytes), Some((path, &stat))).await.map(Some)
 }

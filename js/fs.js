@@ -3,6 +3,7 @@
 export * from "./fs/append.js";
 export * from "./fs/json.js";
 export * from "./fs/payload.js";
+export * from "./fs/read.js";
 export * from "./fs/retry.js";
 export * from "./fs/sweep.js";
 export * from "./fs/write.js";

@@ -4,6 +4,7 @@ export * from "./hooks/autocompact.js";
 export * from "./hooks/build-phase.js";
 export * from "./hooks/files.js";
 export * from "./hooks/guard.js";
+export * from "./hooks/input.js";
 export * from "./hooks/settings.js";
 export * from "./hooks/stryker.js";
 export * from "./hooks/telemetry.js";

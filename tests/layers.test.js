@@ -5,7 +5,7 @@ import { join, posix } from "node:path";
 import { test } from "node:test";
 import { filesIn, ROOT, read } from "./support/files.js";
 
-const LAYERS = ["sys", "format", "owner", "lock", "fs", "state"];
+const LAYERS = ["sys", "format", "owner", "lock", "fs", "store", "state"];
 
 /** The full paths that a `use` tree names. */
 function expand(tree) {

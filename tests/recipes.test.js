@@ -7,7 +7,9 @@ import { test } from "node:test";
 import { ROOT, read, tempDir, write } from "./support/files.js";
 import { BACKEND } from "./support/processes.js";
 
-const recipes = [...read(join(ROOT, "docs", "primitives.md")).matchAll(/^### (.+?)$.*?^```js$(.*?)^```$/gms)];
+const recipes = [
+  ...read(join(ROOT, "docs", "primitives.md")).matchAll(/^### ([^\n]+)$(?:(?!^#).)*?^```js$(.*?)^```$/gms),
+];
 
 test("the page has its recipes", () => assert.equal(recipes.length, 4));
 

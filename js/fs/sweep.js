@@ -7,34 +7,43 @@ import { asyncCalls, calls } from "../internal/primitives.js";
  * @property {number} [maxFiles] The oldest files go until this many are left.
  * @property {number} [maxEntries] How many files one sweep looks at, 1000 by default.
  * @property {number} [maxRemovals] How many files one sweep removes, 200 by default.
+ * @property {readonly string[]} [prefixes] Only names with one of these beginnings count.
  * @property {readonly string[]} [suffixes] Only names with one of these endings count.
  * @property {number} [probability] The chance that the sweep runs at all, 1 by default.
  */
 
 /** @typedef {{ sampled: boolean, scanned: number, removed: number }} SweepReport */
 
+/**
+ * @param {string} name
+ * @param {readonly string[] | undefined} affixes
+ */
+function checkAffixes(name, affixes) {
+  const isAffix = (/** @type {unknown} */ affix) => typeof affix === "string" && !affix.includes("\0");
+  if (affixes === undefined || (Array.isArray(affixes) && affixes.every(isAffix))) return affixes;
+  throw wrongArgument(name, "an array of strings", affixes);
+}
+
 /** @param {SweepOptions} [options] */
 function checked(options) {
-  const { maxAgeMs, maxFiles, maxEntries, maxRemovals, suffixes, probability } = checkOptions(
+  const { maxAgeMs, maxFiles, maxEntries, maxRemovals, prefixes, suffixes, probability } = checkOptions(
     unlessIndex(options),
     "maxAgeMs",
     "maxFiles",
     "maxEntries",
     "maxRemovals",
+    "prefixes",
     "suffixes",
     "probability",
   );
-  const isSuffix = (/** @type {unknown} */ suffix) => typeof suffix === "string" && !suffix.includes("\0");
-  if (suffixes !== undefined && !(Array.isArray(suffixes) && suffixes.every(isSuffix))) {
-    throw wrongArgument("suffixes", "an array of strings", suffixes);
-  }
   return {
     maxAgeMs: checkNumber("maxAgeMs", maxAgeMs),
     maxFiles: checkNumber("maxFiles", maxFiles, { whole: true }),
     maxEntries: checkNumber("maxEntries", maxEntries, { whole: true }),
     maxRemovals: checkNumber("maxRemovals", maxRemovals, { whole: true }),
     probability: checkNumber("probability", probability, { max: 1 }),
-    suffixes,
+    prefixes: checkAffixes("prefixes", prefixes),
+    suffixes: checkAffixes("suffixes", suffixes),
   };
 }
 

@@ -42,6 +42,15 @@ test("a sweep removes by age and by count, oldest first, and only the files that
   assert.throws(() => sweepDirSync(dir, { suffixes: ".log" }), { name: "TypeError", message: /^suffixes/ });
 });
 
+test("a name has to match a prefix and a suffix, where both are given", () => {
+  const dir = tempDir();
+  for (const name of ["a-1.log", "a-2.txt", "b-1.log", "c-a-.log"]) write(join(dir, name), "");
+  assert.equal(sweepDirSync(dir, { maxFiles: 0, prefixes: [] }).removed, 0);
+  sweepDirSync(dir, { maxFiles: 0, prefixes: ["a-", "b-"], suffixes: [".log"] });
+  assert.deepEqual(filesIn(dir), ["a-2.txt", "c-a-.log"]);
+  assert.throws(() => sweepDirSync(dir, { prefixes: "a-" }), { name: "TypeError", message: /^prefixes/ });
+});
+
 test("bounded sweeps reach every file in one round", () => {
   const dir = folderOf(50);
   for (const _ of times(5))

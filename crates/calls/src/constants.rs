@@ -2,9 +2,9 @@
 
 use codex_pair_core::format::JsonBuf;
 use codex_pair_core::format::json::to_json;
-use codex_pair_core::lock;
 use codex_pair_core::state::{cache, failures, layout, log, reason, repetitions};
 use codex_pair_core::sys::retry;
+use codex_pair_core::{lock, store};
 
 macro_rules! constants {
     ($($name:ident = $value:expr;)*) => {
@@ -37,6 +37,7 @@ constants! {
     REPETITION_BLOCKING_THRESHOLD = repetitions::BLOCKING_THRESHOLD;
     LOCK_TIMEOUT_MS = lock::DEFAULT_TIMEOUT_MS;
     LOCK_RENEW_MS = lock::RENEW_MS;
+    STORE_FORMAT = store::FORMAT;
     TRANSIENT_CODES = retry::TRANSIENT;
     AUTOCOMPACT_KEY = codex_pair_hooks::autocompact::KEY;
     FAILED_VERDICTS = codex_pair_inspect::log::FAILED_VERDICTS;

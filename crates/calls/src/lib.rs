@@ -22,6 +22,8 @@ mod primitives;
 mod signature;
 #[cfg(feature = "state")]
 mod state;
+#[cfg(feature = "primitives")]
+mod store;
 mod table;
 mod thread;
 
@@ -56,6 +58,7 @@ macro_rules! parts {
 parts! {
     #[cfg(feature = "state")] state,
     #[cfg(feature = "primitives")] primitives,
+    #[cfg(feature = "primitives")] store,
     #[cfg(feature = "hooks")] hooks,
     #[cfg(feature = "cli")] cli,
     common

@@ -38,7 +38,7 @@ options! {
     WriteOptions<'a> { mode, fsync = Self::default().fsync, verify = false, links = Links::Follow, fence }
     AppendOptions { max_bytes, mode, fail_open = false }
     SweepOptions {
-        max_age_ms, max_files, suffixes, probability = 1.0,
+        max_age_ms, max_files, prefixes, suffixes, probability = 1.0,
         max_entries = Self::default().max_entries, max_removals = Self::default().max_removals
     }
 }
@@ -86,6 +86,12 @@ calls! {
     }
     fn write_document(io: &Io, path: &str, value: &str, on_corrupt: OnCorrupt, options: WriteOptions) -> () {
         document::write(io, path, value, on_corrupt, options).await?
+    }
+    fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> document::Content {
+        fs::read_json(io, path, links, has_fallback).await?
+    }
+    fn read_json_lines(io: &Io, path: &str, limit: usize, from: Option<u64>) -> fs::Page {
+        fs::read_json_lines(io, path, limit, from).await?
     }
     fn sweep_dir(io: &Io, thread: &Thread, folder: &str, options: SweepOptions) -> Swept {
         fs::sweep(io, folder, options, &thread.cursors).await?

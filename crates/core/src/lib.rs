@@ -4,6 +4,7 @@
 //! imports only from those below it:
 //!
 //! - [`state`]: what the codex-pair plugin keeps under `.codex-pair/`.
+//! - [`store`]: what any hook remembers between its runs.
 //! - [`fs`], then [`lock`]: the writes and locks offered to every hook author.
 //! - [`owner`]: who made a file, and whether they still live.
 //! - [`format`](mod@format): JSON, text, lines, time and hashes.
@@ -16,4 +17,5 @@ pub mod fs;
 pub mod lock;
 pub mod owner;
 pub mod state;
+pub mod store;
 pub mod sys;

@@ -7,6 +7,7 @@ pub mod document;
 mod in_place;
 pub mod payload;
 mod private;
+mod read;
 mod stderr;
 mod sweep;
 
@@ -14,6 +15,7 @@ pub use append::{AppendOptions, append_line};
 pub(crate) use atomic::keep_lines;
 pub use atomic::{WriteOptions, write_atomic};
 pub use private::create_private_dir;
+pub use read::{Page, read_json, read_json_lines};
 pub use stderr::shows_transient_error;
 pub(crate) use sweep::by_age;
 pub use sweep::{SweepCursors, SweepOptions, Swept, sweep};

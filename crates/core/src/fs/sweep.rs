@@ -19,6 +19,8 @@ pub struct SweepOptions {
     pub max_entries: usize,
     /// How many files one sweep removes.
     pub max_removals: usize,
+    /// Only names with one of these beginnings count. `None` is every name.
+    pub prefixes: Option<Vec<String>>,
     /// Only names with one of these endings count. `None` is every name.
     pub suffixes: Option<Vec<String>>,
     /// The chance that the sweep runs at all.
@@ -32,6 +34,7 @@ impl Default for SweepOptions {
             max_files: None,
             max_entries: 1000,
             max_removals: 200,
+            prefixes: None,
             suffixes: None,
             probability: 1.0,
         }
@@ -60,10 +63,11 @@ pub async fn sweep(io: &Io, folder: &str, options: SweepOptions, cursors: &Sweep
     }
     let mut files = Vec::new();
     for entry in if_present(io.list(folder).await)?.unwrap_or_default() {
-        let wanted = options
-            .suffixes
-            .as_ref()
-            .is_none_or(|suffixes| suffixes.iter().any(|end| entry.name.ends_with(end)));
+        let has_any = |affixes: &Option<Vec<String>>, has: fn(&str, &str) -> bool| {
+            affixes.as_ref().is_none_or(|affixes| affixes.iter().any(|affix| has(&entry.name, affix)))
+        };
+        let wanted = has_any(&options.prefixes, |name, start| name.starts_with(start))
+            && has_any(&options.suffixes, |name, end| name.ends_with(end));
         // Whoever holds a lock file that is removed no longer keeps anyone out.
         let is_lock =
             entry.name.ends_with(".lock") || (folder.ends_with(".claims") && Tag::of(&entry).is_some());

@@ -20,7 +20,7 @@
 use super::role::Role;
 use super::survey::{STARVED_MS, Scrutiny, Survey};
 use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Options, Tenure, Wait};
-use crate::owner::{Tag, Witness, sibling, temp};
+use crate::owner::{Tag, Witness, orphans, sibling, temp};
 use crate::sys::{Access, Code, Durability, File, Io, Result, if_present};
 
 const RENEW_MS: u64 = 100;
@@ -135,7 +135,7 @@ impl Waiter<'_> {
             self.look(is_last).await?;
             if self.survey.holder.is_none() {
                 for draft in &self.survey.drafts {
-                    io.unlink(&draft.path(&self.folder)).await?;
+                    while !orphans::remove_entry(io, &self.folder, draft).await? {}
                 }
                 return Ok(self.claim.take());
             }

@@ -4,7 +4,7 @@ use super::holder::Holder;
 use super::role::Role;
 use super::wait::{Mode, Options};
 use crate::owner::Tag;
-use crate::sys::{Io, Result, if_present};
+use crate::sys::{Entry, Io, Result, if_present};
 
 const LAPSE_MS: u64 = 500;
 pub(super) const STARVED_MS: u64 = 250;
@@ -24,7 +24,7 @@ pub(super) struct Survey {
     /// One of them that conflicts with ours.
     pub(super) holder: Option<Holder>,
     /// What evicted holders of leases may still commit.
-    pub(super) drafts: Vec<Tag>,
+    pub(super) drafts: Vec<Entry>,
     /// How many older tickets conflict with ours, and the one of them that we must yield to.
     pub(super) ahead: u64,
     pub(super) yield_to: Option<Tag>,
@@ -40,13 +40,13 @@ impl Survey {
         scrutiny: Scrutiny<'_>,
     ) -> Result<Self> {
         let (mut survey, mut ahead) = (Self::default(), Vec::new());
-        let entries = if_present(io.list(folder).await)?.unwrap_or_default();
-        for tag in entries.iter().filter_map(Tag::of).filter(|tag| !tag.is_same_wait(ours)) {
+        for entry in if_present(io.list(folder).await)?.unwrap_or_default() {
+            let Some(tag) = Tag::of(&entry).filter(|tag| !tag.is_same_wait(ours)) else { continue };
             let role = Role::parse(&tag.label);
             let conflicts = role.conflicts_with(options.mode);
             let holder = match (role, scrutiny) {
                 (Role::Draft, _) => {
-                    survey.drafts.push(tag);
+                    survey.drafts.push(entry);
                     continue;
                 }
                 (Role::Ticket(_, renewed), _) => {

@@ -8,6 +8,7 @@ mod rules;
 mod scenarios;
 mod scheduler;
 mod schedules;
+mod store;
 
 use serde_json::{Value, json};
 

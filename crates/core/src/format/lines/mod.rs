@@ -9,5 +9,6 @@ pub(crate) use backwards::Backwards;
 pub(crate) use encoding::{decode_line, read_wide};
 pub use encoding::{encoding_of, to_utf8};
 pub use forwards::for_each;
+pub(crate) use forwards::{Line, scan};
 pub use write::Kept;
 pub(crate) use write::{Ending, append, ending};

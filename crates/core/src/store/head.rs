@@ -1,0 +1,101 @@
+//! A key's file: a line that tells how to keep it, then a line with its value.
+
+use serde::Serialize;
+
+use crate::format::json::to_json;
+use crate::format::{JsNumber, Json, JsonBuf, text};
+use crate::sys::{Code, Error, File, Io, MAX_FILE_BYTES, Result, Stat};
+
+const VERSION: u8 = 1;
+/// No header is longer, even in UTF-16.
+const HEADER_BYTES: usize = 512;
+/// A queue's items move to a part once they take this much room, so that a push never copies more.
+pub(super) const PART_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Header {
+    v: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ttl_ms: Option<JsNumber>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) parts: Option<Parts>,
+}
+
+/// The files that hold the items which come before those of the value.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+pub(super) struct Parts {
+    /// Tells them from those of an earlier queue under the same key.
+    pub(super) id: u32,
+    pub(super) count: u32,
+    /// What they add to the length of the value.
+    pub(super) bytes: u64,
+}
+
+impl Header {
+    pub(super) fn new(ttl_ms: f64, parts: Option<Parts>) -> Self {
+        Self { v: VERSION, ttl_ms: ttl_ms.is_finite().then_some(JsNumber(ttl_ms)), parts }
+    }
+
+    /// The header that `text` starts with, and what follows it.
+    fn parse(text: &str) -> Option<(Self, &str)> {
+        let (header, rest) = Json::parse_first(text)?;
+        let header = header.members();
+        let parts = match header.get("parts").map(Json::members) {
+            Some(parts) => Some(Parts {
+                id: parts.get_number("id")? as u32,
+                count: parts.get_number("count")? as u32,
+                bytes: parts.get_number("bytes")? as u64,
+            }),
+            None => None,
+        };
+        let is_possible = |Parts { count, bytes, .. }| {
+            (u64::from(count) * PART_BYTES as u64..=MAX_FILE_BYTES).contains(&bytes)
+        };
+        (header.get_number("v")? == f64::from(VERSION) && parts.is_none_or(is_possible))
+            .then(|| (Self::new(header.get_number("ttlMs").unwrap_or(f64::INFINITY), parts), rest))
+    }
+
+    /// The header alone, or `None` if it is damaged.
+    pub(super) async fn read(io: &Io, file: &File, stat: &Stat) -> Result<Option<Self>> {
+        let bytes = file.read_at(io, 0, stat.size.min(HEADER_BYTES as u64) as usize).await?;
+        Ok(Self::parse(&text::decode(&bytes)).map(|(header, _)| header))
+    }
+
+    /// How long its writer wanted the key to last.
+    pub(super) fn ttl_ms(self) -> f64 {
+        self.ttl_ms.map_or(f64::INFINITY, |ms| ms.0)
+    }
+
+    /// The whole file.
+    pub(super) fn render(self, value: &str) -> String {
+        [to_json(&self).text(), "\n", value, "\n"].concat()
+    }
+}
+
+/// A key's file, as it was found.
+pub(super) struct Head {
+    pub(super) header: Header,
+    pub(super) value: JsonBuf,
+    pub(super) modified_ms: f64,
+}
+
+impl Head {
+    /// `None` if it is damaged, which is logged.
+    pub(super) async fn read(io: &Io, file: &File, stat: &Stat, path: &str) -> Result<Option<Self>> {
+        let fits = stat.size <= MAX_FILE_BYTES + HEADER_BYTES as u64;
+        let bytes = file.read_at(io, 0, if fits { stat.size as usize } else { 0 }).await?;
+        let head = Header::parse(&text::decode(&bytes)).and_then(|(header, rest)| {
+            let value = Json::parse(rest).ok().filter(|value| header.parts.is_none() || value.is_array())?;
+            Some(Self { header, value: value.to_buf(), modified_ms: stat.modified_ms })
+        });
+        Ok(io.log_err(
+            head.ok_or_else(|| Error::new(Code::BadJson, "a damaged value counts as absent").at(path)),
+        ))
+    }
+}
+
+/// Whether `ms` have passed since a file was last written.
+pub(super) fn has_lasted(io: &Io, modified_ms: f64, ms: f64) -> bool {
+    io.now() as f64 - modified_ms.floor() >= ms
+}

@@ -1,0 +1,13 @@
+//! What a hook remembers between its runs: JSON values under keys, in a scope of a named store.
+//!
+//! Each key is one file with a lease of its own, and every change is one rename through that lease's
+//! fence. So readers need no lock, and a kill leaves the old value or the new.
+
+mod expiry;
+mod head;
+mod layout;
+mod scope;
+mod slot;
+
+pub use self::layout::FORMAT;
+pub use self::scope::{Options, Store};

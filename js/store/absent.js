@@ -1,0 +1,22 @@
+// A hook mostly asks for a key that is not there, and one `lstat` is far cheaper than loading a backend.
+
+import { STORE_FORMAT } from "../generated/constants.js";
+import { isMissing } from "../internal/missing.js";
+
+/** The texts that stand for themselves in a path, by `crates/core/src/store/layout.rs`. */
+const PLAIN = /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9_-]{1,64}$/;
+
+/**
+ * Whether the key's file is missing, or a folder above it, as far as plain texts tell its path.
+ * @param {{ dir: string, name: string, sessionId: string | undefined, projectDir: string | undefined }} store
+ * @param {string} key
+ */
+export function isSurelyAbsent({ dir, name, sessionId, projectDir }, key) {
+  if (!PLAIN.test(name)) return false;
+  let path = `${dir}/${name}/${STORE_FORMAT}`;
+  if (projectDir === undefined && (sessionId === undefined || PLAIN.test(sessionId))) {
+    path += sessionId === undefined ? "/user" : `/session-${sessionId}`;
+    if (PLAIN.test(key)) path += `/key-${key}.jsonl`;
+  }
+  return isMissing(path);
+}

@@ -1,11 +1,11 @@
-// `/lock` and `/fs` against proper-lockfile and write-file-atomic, at equal durability.
+// `/lock`, `/fs` and `/store` against proper-lockfile and write-file-atomic, at equal durability.
 
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { comparison, heading, interleaved, timeEach } from "./measure.js";
-import { BACKENDS, freshDir, onEachBackend, scratch, together, write } from "./setup.js";
+import { BACKENDS, freshDir, onEachBackend, together, write } from "./setup.js";
 
 const require = createRequire(import.meta.url);
 const freshFile = () => write(join(freshDir(), "file"), "0");
@@ -37,20 +37,31 @@ async function contended(job, backend) {
 
 /**
  * Milliseconds that a fresh process takes to import a lock and a writer, and to write once under the lock.
- * @param {string} name
  * @param {string} work
  * @param {string} backend
  */
-function coldStart(name, work, backend) {
+function coldStart(work, backend) {
   const script = write(
-    join(scratch, `${name}.mjs`),
-    `const [path, began] = [process.argv[2], process.hrtime.bigint()];
+    join(freshDir(), "start.mjs"),
+    `import { readFileSync } from "node:fs";
+    const [path, began] = [process.argv[2], process.hrtime.bigint()];
     ${work}
     const ms = Number(process.hrtime.bigint() - began) / 1e6;
     console.log(ms);`,
   );
   const [path, env] = [freshFile(), { ...process.env, CODEX_PAIR_BACKEND: backend }];
   return () => Number(execFileSync(process.execPath, [script, path], { env, encoding: "utf8" }));
+}
+
+/**
+ * @param {string} label
+ * @param {string} theirs
+ * @param {string} ours
+ */
+async function cold(label, theirs, ours) {
+  const starts = [coldStart(theirs, ""), ...BACKENDS.map((backend) => coldStart(ours, backend))];
+  const [peer, ...times] = await interleaved(31, starts);
+  comparison(label, peer, times);
 }
 
 const THEIR_START = `const { default: lockfile } = await import("proper-lockfile");
@@ -61,6 +72,14 @@ const THEIR_START = `const { default: lockfile } = await import("proper-lockfile
 const OUR_START = `const { withLock } = await import("codex-pair-state/lock");
     const { writeFileAtomic } = await import("codex-pair-state/fs");
     await withLock(path, () => writeFileAtomic(path, "new"));`;
+
+const THEIR_COUNT = `const { default: lockfile } = await import("proper-lockfile");
+    const { default: writeFileAtomic } = await import("write-file-atomic");
+    const release = lockfile.lockSync(path);
+    writeFileAtomic.sync(path, JSON.stringify(JSON.parse(readFileSync(path, "utf8")) + 1), { fsync: false });
+    release();`;
+const OUR_COUNT = `const { openStore } = await import("codex-pair-state/store");
+    openStore("bench", { dir: path + ".stores", sessionId: "session" }).update("count", (count = 0) => count + 1);`;
 
 export async function benchPeers() {
   const [lockfile, theirWrite] = [require("proper-lockfile"), require("write-file-atomic")];
@@ -87,10 +106,6 @@ export async function benchPeers() {
   ];
   const [theirTurn, ...ourTurns] = await interleaved(3, crowds);
   comparison("a turn, eight processes contending", theirTurn, ourTurns);
-  const starts = [
-    coldStart("theirs", THEIR_START, ""),
-    ...BACKENDS.map((backend) => coldStart("ours", OUR_START, backend)),
-  ];
-  const [theirStart, ...ourStarts] = await interleaved(31, starts);
-  comparison("cold import, lock and write", theirStart, ourStarts);
+  await cold("cold import, lock and write", THEIR_START, OUR_START);
+  await cold("cold import and store.update", THEIR_COUNT, OUR_COUNT);
 }

@@ -23,7 +23,7 @@ process.on("exit", () => {
 
 // The story must not depend on the settings of whoever runs it, except for the backend.
 const isSetting = (/** @type {string} */ name) =>
-  /^(CODEX_PAIR_.*_(MS|BYTES)|CODEX_PAIR_DISABLED|EXAMPLE_REVIEWER)$/.test(name);
+  /^(CODEX_PAIR_.*_(MS|BYTES)|CODEX_PAIR_DISABLED|EXAMPLE_.*)$/.test(name);
 const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting(name)));
 
 installPlugin("1.0.0");
@@ -135,7 +135,7 @@ function edit(name, content, env) {
 async function hook(name, event, env) {
   const child = spawn(process.execPath, [join(plugin, "hooks", `${name}.mjs`)], {
     cwd: project,
-    env: { ...environment, CLAUDE_PLUGIN_ROOT: plugin, ...env },
+    env: { ...environment, CLAUDE_PLUGIN_ROOT: plugin, CLAUDE_PLUGIN_DATA: join(stage, "data"), ...env },
     stdio: ["pipe", "pipe", "inherit"],
   });
   child.stdin.end(JSON.stringify({ cwd: project, ...event }));

@@ -3,22 +3,27 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as state from "codex-pair-state";
+import { openStore } from "codex-pair-state/store";
 import { project, startReview } from "./cli/support.js";
-import { examplePlugin } from "./install/support.js";
-import { posixOnly, read, tempDir, write } from "./support/files.js";
+import { examplePlugin, node } from "./install/support.js";
+import { posixOnly, read, tempDir, times, write } from "./support/files.js";
 import { BACKEND } from "./support/processes.js";
 
 const PLUGIN = examplePlugin();
 // The copy has an addon only for the machine that built it.
 const CODEX_PAIR_BACKEND = BACKEND === "wasm" ? BACKEND : "";
 
+const CLAUDE_PLUGIN_DATA = tempDir();
+const ENV = { CODEX_PAIR_BACKEND, CLAUDE_PLUGIN_DATA, EXAMPLE_REVIEWER: "", EXAMPLE_DEBOUNCE_MS: "0" };
+
 const runHook = (name, cwd, input, env) =>
   spawnSync(process.execPath, [join(PLUGIN, "hooks", `${name}.mjs`)], {
     cwd,
     input,
     encoding: "utf8",
-    env: { ...process.env, CODEX_PAIR_BACKEND, EXAMPLE_REVIEWER: "", ...env },
+    env: { ...process.env, ...ENV, ...env },
   });
 
 function hook(name, cwd, event, env) {
@@ -125,6 +130,44 @@ test("an edit made during a review is reviewed too", () => {
     fs.writeFileSync(file, "second");
     console.log("LOW: saw " + content);`);
   assert.match(edit(dir, "a.js", "first", meddling), /saw first[\s\S]*saw second$/);
+});
+
+test("an edit whose hook came during a review is reviewed afterwards, even if that review fails", () => {
+  const dir = project();
+  const interrupted = reviewer(`const fs = require("node:fs");
+    const { file, content } = JSON.parse(fs.readFileSync(0, "utf8"));
+    if (content === "first") {
+      fs.writeFileSync(file, "second");
+      const input = JSON.stringify({ tool_input: { file_path: file } });
+      require("node:child_process").execFileSync(process.execPath, [process.env.HOOK], { input });
+      process.exit(1);
+    }
+    console.log("LOW: saw " + content);`);
+  const HOOK = join(PLUGIN, "hooks", "post-tool-use.mjs");
+  assert.match(edit(dir, "a.js", "first", { ...interrupted, HOOK }), /failed[\s\S]*saw second$/);
+  assert.deepEqual(verdicts(dir), ["skipped", "error", "concerns"]);
+});
+
+test("each edit of a burst is counted, and only the last is reviewed", async () => {
+  const dir = project();
+  const file = write(join(dir, "a.js"), "// TODO");
+  const gate = join(tempDir(), "gate");
+  // Every hook's wait ends when the gate opens, so no timing is involved.
+  const gated = write(
+    join(tempDir(), "gated.cjs"),
+    `const timers = require("node:timers/promises"), sleep = timers.setTimeout;
+    timers.setTimeout = async () => { while (!require("node:fs").existsSync(process.env.GATE)) await sleep(20); };`,
+  );
+  const input = JSON.stringify({ tool_input: { file_path: file } });
+  const args = ["--require", gated, join(PLUGIN, "hooks", "post-tool-use.mjs")];
+  const hooks = Promise.all(times(8).map(() => node(args, { input, env: { ...ENV, GATE: gate } })));
+  const edits = openStore("example-reviewer", { dir: CLAUDE_PLUGIN_DATA, projectDir: dir });
+  for (let tries = 0; tries < 3000 && edits.get(file) !== 8; tries++) await Promise.race([hooks, sleep(20)]);
+  write(gate, "");
+  assert.deepEqual(
+    [(await hooks).filter(Boolean).length, edits.get(file), verdicts(dir)],
+    [1, 8, ["concerns"]],
+  );
 });
 
 test("three failures pause reviews until the pause expires", () => {

@@ -11,7 +11,11 @@ const HOOK = join(ROOT, "examples", "plugin", "hooks", "pre-tool-use.mjs");
 /** A new session, as a function from a tool call to the hook's decision. */
 const session = (cwd) => (tool_name, tool_input) => {
   const input = JSON.stringify({ session_id: "s", cwd, tool_name, tool_input });
-  const env = { ...process.env, TMPDIR: cwd, CODEX_PAIR_BACKEND: BACKEND === "wasm" ? BACKEND : "" };
+  const env = {
+    ...process.env,
+    CLAUDE_PLUGIN_DATA: cwd,
+    CODEX_PAIR_BACKEND: BACKEND === "wasm" ? BACKEND : "",
+  };
   const answer = execFileSync(process.execPath, [HOOK], { input, env, encoding: "utf8" });
   return answer ? JSON.parse(answer).hookSpecificOutput.permissionDecision : "none";
 };

@@ -168,6 +168,19 @@ describe(
       assert.deepEqual(wasmIn(bundle), ["hooks.wasm", "state.wasm"]);
     });
 
+    test("the store runs from a bundle, and from a copy of it alone", async () => {
+      const count = `const store = openStore("mine", { dir: require("node:fs").mkdtempSync("stores") });
+      store.update("n", (n = 0) => n + 1);
+      console.log(store.get("n"));`;
+      const hook = (from) => `const { openStore } = require("${from}");\n${count}`;
+      const bundle = await bundled(withEsbuild, "hook.cjs", hook("codex-pair-state/store"), "hook.cjs");
+      assertPrints(bundle, "1");
+      assert.deepEqual(wasmIn(bundle), ["primitives.wasm"]);
+      const plugin = tempDir();
+      await node([CLI, "vendor", "copy", "--only", "store"], { cwd: plugin });
+      assertPrints(write(join(plugin, "hook.cjs"), hook("./copy/store.cjs")), "1");
+    });
+
     test("a bundler that leaves the WASM behind is heard, and the cure works", async () => {
       const broken = await bundled(
         withNcc,

@@ -17,9 +17,12 @@ export const onNative = { skip: BACKEND !== "native" && "runs with the native ba
 export const onWasm = { skip: BACKEND !== "wasm" && "runs with the WASM backend" };
 
 /** A user's environment: nothing of the test run, or of the npm that started it. */
-const USER_ENV = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_|CODEX_PAIR_|NODE_TEST_|NODE_PATH$)/i.test(name)),
-);
+const USER_ENV = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(npm_|CODEX_PAIR_|NODE_TEST_|NODE_PATH$)/i.test(name)),
+  ),
+  CLAUDE_PLUGIN_DATA: tempDir(),
+};
 
 /** Resolves to a program's stdout, or rejects with everything that it printed. */
 export async function run(command, args, { cwd, input, env } = {}) {
@@ -157,6 +160,7 @@ export async function assertCompiles(folder, specifier, compilerOptions) {
     import { writeFileAtomic } from ${from("fs")};
     import { acquireLockSync, withLock, type LockOptions } from ${from("lock")};
     import { isTestFile } from ${from("hooks")};
+    import { openStore } from ${from("store")};
 
     const options: LockOptions = { timeoutMs: 10 };
     export const failures: number = await withLock("path", () => readStatus("dir").failures, options);
@@ -168,6 +172,9 @@ export async function assertCompiles(folder, specifier, compilerOptions) {
     clearAutoPause("dir", pauseInfo);
     if (pauseInfo) clearAutoPause("dir", { kind: pauseInfo.kind, at: pauseInfo.at });
     using lock = acquireLockSync("path");
+    const store = openStore<{ edits: number; todo: string[] }>("name");
+    export const edits: number = store.update("edits", (count = 0) => count + 1);
+    export const todo: string[] = store.update("todo", (list) => void list?.pop()) ?? store.drain("todo");
 
     // @ts-expect-error
     readStatus(1);
@@ -177,6 +184,12 @@ export async function assertCompiles(folder, specifier, compilerOptions) {
     writeFileAtomic("path", "text", { fsync: "no" });
     // @ts-expect-error
     lock.unlock();
+    // @ts-expect-error
+    store.push("todo", 1);
+    // @ts-expect-error
+    store.get("other");
+    // @ts-expect-error
+    openStore("name").get("untyped").length;
     // @ts-expect-error
     isTestFile();`,
   );

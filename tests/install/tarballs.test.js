@@ -32,6 +32,9 @@ async function pluginWith(specs, registry) {
   const plugin = barePlugin();
   write(join(plugin, "package.json"), JSON.stringify({ name: "plugin", version: "1.0.0", private: true }));
   await npm(["install", "--ignore-scripts", ...specs], plugin, registry);
+  for (const path of ["lib/memory.mjs", "lib/protocol.mjs"].map((name) => join(plugin, name))) {
+    write(path, read(path).replace(/\.\.\/vendor\/(\w+)\.mjs/g, `${NAME}/$1`));
+  }
   await commandIn(plugin)(["adopt", "lib/state.mjs"]);
   return plugin;
 }

@@ -3,6 +3,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { unacknowledged } from "../lib/acks.mjs";
+import { isLastOfBurst } from "../lib/memory.mjs";
 import { runHook } from "../lib/protocol.mjs";
 import { disclaimer, review, reviewerName, SEVERITIES } from "../lib/reviewer.mjs";
 import * as state from "../lib/state.mjs";
@@ -49,20 +50,18 @@ async function handle(edit) {
 
   const pause = await pauseInForce(edit);
   if (pause) return skip(pause.manual ? "paused by hand" : `auto-paused (${pause.kind})`);
+  if (!(await isLastOfBurst(project, file))) return;
   let content = readSource(file);
   if (content === undefined) return skip("not a readable file of at most 1 MiB");
 
-  const lock = state.tryAcquireInflightLock(project, file, state.INFLIGHT_TTL_MIN_MS);
-  if (lock.reason === "error") return skip("cannot lock the file: run codex-pair-state doctor");
-  if (!lock.acquired) return skip("coalesced into the review that is running");
-  try {
-    // Edits that arrive during a review are skipped, so the holder looks again for them.
-    while (content !== undefined && (await reviewContent(edit, content))) {
-      const latest = readSource(file);
-      content = latest === content ? undefined : latest;
-    }
-  } finally {
-    state.releaseInflightLock(lock.lockPath);
+  while (content !== undefined && !state.isPaused(project)) {
+    const lock = state.tryAcquireInflightLock(project, file, state.INFLIGHT_TTL_MIN_MS);
+    if (lock.reason === "error") return skip("cannot lock the file: run codex-pair-state doctor");
+    if (!lock.acquired) return skip("coalesced into the review that is running");
+    await reviewContent(edit, content).finally(() => state.releaseInflightLock(lock.lockPath));
+    // After the release, so that any edit is either seen here or finds the lock free.
+    const latest = readSource(file);
+    content = latest === content ? undefined : latest;
   }
 }
 
@@ -94,7 +93,6 @@ function readSource(file) {
 /**
  * @param {Edit} edit
  * @param {string} content
- * @returns {Promise<boolean>} Whether there was a verdict.
  */
 async function reviewContent(edit, content) {
   const { project, file } = edit;
@@ -112,15 +110,12 @@ async function reviewContent(edit, content) {
     const timing = { durationMs: Date.now() - started, originalDurationMs: cached.durationMs };
     await edit.log({ verdict: "cached", ...findings(cached), ...timing });
     report(edit, "From the cache", cached, state.getBlockingFromShard(project, file, hashesOf(cached)));
-    return true;
+    return;
   }
 
   const outcome = review({ file, content, context });
   const durationMs = Date.now() - started;
-  if (outcome.failure) {
-    await recordFailure(edit, outcome.failure, durationMs);
-    return false;
-  }
+  if (outcome.failure) return recordFailure(edit, outcome.failure, durationMs);
   const { concerns } = outcome;
   const hashes = hashesOf(concerns);
   state.clearReviewFailures(project);
@@ -128,7 +123,6 @@ async function reviewContent(edit, content) {
   const verdict = hashes.length > 0 ? "concerns" : "none";
   await edit.log({ verdict, fellBack: false, ...findings(concerns), durationMs });
   report(edit, "Reviewed", concerns, await state.updateRepetitions(project, file, hashes));
-  return true;
 }
 
 /** @param {Concerns} concerns */

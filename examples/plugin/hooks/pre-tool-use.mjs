@@ -1,52 +1,46 @@
 // PreToolUse: freezes the tests during a refactoring, and asks before a slow or a pointless command.
 
 import { resolve } from "node:path";
+import { sessionStore } from "../lib/memory.mjs";
 import { runHook } from "../lib/protocol.mjs";
-import {
-  cksum,
-  guardStateFile,
-  guardStateKey,
-  isStrykerInvocation,
-  isTestFile,
-  readBuildPhase,
-  updateGuardState,
-} from "../vendor/hooks.mjs";
+import { cksum, isStrykerInvocation, isTestFile, readBuildPhase } from "../vendor/hooks.mjs";
+
+/** @import { SessionStore } from "../lib/memory.mjs" */
 
 const MAX_RUNS_WITHOUT_EDIT = 3;
 const SHELL_TOOLS = ["Bash", "PowerShell"];
 
 await runHook(({ tool_name: tool, tool_input: input, session_id: session, cwd = "." }) => {
-  const guard = guardStateFile(guardStateKey(session, cwd));
-  if (SHELL_TOOLS.includes(tool) && input?.command) return beforeCommand(guard, input.command);
-  if (input?.file_path) return beforeEdit(guard, cwd, input.file_path, input.content);
+  const store = sessionStore(session);
+  if (SHELL_TOOLS.includes(tool) && input?.command) return beforeCommand(store, input.command);
+  if (input?.file_path) return beforeEdit(store, cwd, input.file_path, input.content);
 });
 
 /**
- * @param {string} guard
+ * @param {SessionStore} store
  * @param {string} command
  */
-function beforeCommand(guard, command) {
+function beforeCommand(store, command) {
   const hash = cksum(command);
-  const { count } = updateGuardState(guard, (last) => ({
+  const { runs } = store.update("last-command", (last) => ({
     hash,
-    count: last.hash === hash && !last.edited ? last.count + 1 : 1,
-    edited: false,
+    runs: last?.hash === hash ? last.runs + 1 : 1,
   }));
   if (isStrykerInvocation(command)) return decide("ask", "A Stryker.NET run can take hours.");
-  if (count > MAX_RUNS_WITHOUT_EDIT) return decide("ask", `This is run ${count} with no edit in between.`);
+  if (runs > MAX_RUNS_WITHOUT_EDIT) return decide("ask", `This is run ${runs} with no edit in between.`);
 }
 
 /**
- * @param {string} guard
+ * @param {SessionStore} store
  * @param {string} cwd
  * @param {string} file
  * @param {string} [content]
  */
-function beforeEdit(guard, cwd, file, content) {
+function beforeEdit(store, cwd, file, content) {
   if (readBuildPhase(cwd).state?.phase === "refactor" && isTestFile(resolve(cwd, file), content)) {
     return decide("deny", "Tests stay as they are during a refactoring.");
   }
-  updateGuardState(guard, (last) => ({ ...last, edited: true }));
+  store.delete("last-command");
 }
 
 /**

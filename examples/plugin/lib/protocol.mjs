@@ -1,6 +1,6 @@
 // A hook gets one JSON object on stdin, and may answer with one on stdout.
 
-import { json } from "node:stream/consumers";
+import { readHookInput } from "../vendor/hooks.mjs";
 
 /**
  * Runs a hook. One that fails says why on stderr and exits with 1, which does not block the agent.
@@ -8,8 +8,8 @@ import { json } from "node:stream/consumers";
  */
 export async function runHook(hook) {
   try {
-    const event = await json(process.stdin).catch(() => null);
-    if (!event || typeof event !== "object") throw new Error("expected the agent's JSON object on stdin");
+    const event = await readHookInput();
+    if (!event) throw new Error("expected the agent's JSON object on stdin");
     const answer = await hook(event);
     if (answer) console.log(JSON.stringify(answer));
   } catch (error) {

@@ -101,8 +101,10 @@ async function buildFile(outfile, { plugins = [], ...options }) {
  * Bundles an entry point as an ES module, and gives its exports and the WASM modules that it may load.
  * @param {string} entry
  * @param {string} outfile
+ * @param {BuildOptions} [options]
  */
-export const bundle = (entry, outfile) => buildFile(outfile, { format: "esm", entryPoints: [entry] });
+export const bundle = (entry, outfile, options) =>
+  buildFile(outfile, { format: "esm", entryPoints: [entry], ...options });
 
 /**
  * @param {string} contents It assigns to `module.exports`: esbuild would turn each `export` into two getters.

@@ -36,7 +36,8 @@ export async function writeDist(dist, wasmModules) {
     entries[name] = [`${name}.mjs`, `${name}.cjs`, ...wasm.flatMap(filesOfWasm)];
     entries[name].push(...stubs, ...types, "types/package.json");
   }
-  const command = await bundle("js/cli.js", join(dist, "cli.mjs"));
+  // It is the largest script of a vendored copy, and prints no stack trace.
+  const command = await bundle("js/cli.js", join(dist, "cli.mjs"), { minifyIdentifiers: true });
   entries.cli = ["cli.mjs", "contents.json", ...command.wasm.flatMap(filesOfWasm)];
 
   for (const name of wasmModules) await bundleDriver(name, dist);

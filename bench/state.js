@@ -1,15 +1,16 @@
-// The root entry against another state module: warm calls, a cold hook, and ten times the usual size.
+// The root entry against another state module: warm calls, a hook's four paths, and ten times the usual size.
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { comparison, figure, heading, interleaved, median, row, timeEach } from "./measure.js";
+import { REVIEW, reviewInput } from "./review.js";
 import { BACKENDS, freshDir, onEachBackend, scratch, together, write } from "./setup.js";
 
 const ours = await onEachBackend("state", (api) => api.backendInfo());
 const [paths] = ours;
-const REVIEW = { high: ["A high concern. ".repeat(25)], med: ["A middling one. ".repeat(25)], low: [] };
 const SHORT = {
   timestamp: new Date().toISOString(),
   file: "src/main.ts",
@@ -25,7 +26,8 @@ const cacheKey = (n) => paths.hashConcernBody(n).repeat(4);
 /** A project in steady use: its cache is full. */
 function project(logLines = 500, entry = SHORT) {
   const dir = freshDir();
-  for (let n = 0; n < 50; n++) write(paths.cachePathFor(dir, cacheKey(n)), JSON.stringify(REVIEW));
+  for (const key of [...repeat(49, (n) => cacheKey(Number(n))), paths.computeCacheKey(reviewInput(""))])
+    write(paths.cachePathFor(dir, key), JSON.stringify(REVIEW));
   write(paths.logPath(dir), `${JSON.stringify(entry)}\n`.repeat(logLines));
   return dir;
 }
@@ -62,23 +64,28 @@ const WARM = [
 ];
 
 /**
- * Lays out a plugin whose `state.mjs` has this content, and gives that file's URL.
+ * Lays out a plugin, and gives the URL of the `state.mjs` that `install` writes.
  * @param {string} name
- * @param {string} content
+ * @param {(path: string) => unknown} install
  */
-function plugin(name, content) {
+function plugin(name, install) {
   write(join(scratch, name, "package.json"), '{"version":"1.0.0"}');
-  return pathToFileURL(write(join(scratch, name, "scripts", "lib", "state.mjs"), content)).href;
+  const path = join(scratch, name, "scripts", "lib", "state.mjs");
+  fs.mkdirSync(dirname(path), { recursive: true });
+  install(path);
+  return pathToFileURL(path).href;
 }
 
-const HOOK = fileURLToPath(new URL("hook.js", import.meta.url));
+const [HOOK, BURST, COMMAND] = ["hook.js", "burst.js", "../dist/cli.mjs"].map((name) =>
+  fileURLToPath(new URL(name, import.meta.url)),
+);
 
 /** @param {string | undefined} otherPath The state module to compare with. */
 export async function benchState(otherPath) {
-  const reexport = plugin("ours", 'export * from "codex-pair-state";');
-  const sides = BACKENDS.map((backend, index) => ({ url: reexport, backend, api: ours[index] }));
+  const adopted = plugin("ours", (path) => execFileSync(process.execPath, [COMMAND, "adopt", path]));
+  const sides = BACKENDS.map((backend, index) => ({ url: adopted, backend, api: ours[index] }));
   if (otherPath) {
-    const url = plugin("other", fs.readFileSync(otherPath, "utf8"));
+    const url = plugin("other", (path) => fs.copyFileSync(otherPath, path));
     sides.push({ url, backend: "", api: await import(url) });
   }
   /** @type {(label: string, times: number[]) => void} */
@@ -93,32 +100,21 @@ export async function benchState(otherPath) {
     show(label, await interleaved(21, contestants));
   }
 
-  write(join(scratch, "node_modules", "empty", "package.json"), '{"exports":"./index.mjs"}');
-  write(join(scratch, "node_modules", "empty", "index.mjs"), "");
-  const hooks = [...sides, { url: plugin("floor", 'export * from "empty";'), backend: "" }].map((side) => ({
-    ...side,
-    dir: project(),
-    whole: /** @type {number[]} */ ([]),
-    peak: /** @type {number[]} */ ([]),
-  }));
-  const cold = await interleaved(
-    41,
-    hooks.map(({ url, backend, dir, whole, peak }) => (round) => {
-      const [env, began] = [{ ...process.env, CODEX_PAIR_BACKEND: backend }, performance.now()];
-      const report = JSON.parse(
-        execFileSync(process.execPath, [HOOK, url, dir, `${round}`], { env, encoding: "utf8" }),
-      );
-      whole.push(performance.now() - began);
-      peak.push(report.peakMb);
-      return report.ms;
-    }),
-  );
-  const [whole, peak] = [hooks.map((hook) => median(hook.whole)), hooks.map((hook) => median(hook.peak))];
-  const [coldFloor, wholeFloor] = [cold.pop() ?? 0, whole.pop() ?? 0];
-  peak.pop();
-  show(`cold hook (an empty module: ${figure(coldFloor)})`, cold);
-  show(`whole process (an empty module: ${figure(wholeFloor)})`, whole);
-  row("peak memory, MB", ...[peak[2], peak[0], peak[1]].map((mb) => (mb ? figure(mb) : "")));
+  for (const path of ["usual edit", "skip", "cache hit", "review"]) {
+    const peaks = sides.map(() => /** @type {number[]} */ ([]));
+    const hooks = sides.map(({ url, backend }, side) => {
+      const [dir, env] = [project(), { ...process.env, CODEX_PAIR_BACKEND: backend }];
+      return (/** @type {number} */ round) => {
+        const args = [HOOK, url, dir, path, `${round}`];
+        const { ms, peakMb } = JSON.parse(execFileSync(process.execPath, args, { env, encoding: "utf8" }));
+        peaks[side].push(peakMb);
+        return ms;
+      };
+    });
+    show(`hook, ${path}`, await interleaved(31, hooks));
+    const [native, wasm, other = ""] = peaks.map((samples) => figure(median(samples)));
+    if (path === "review") row("a review's peak memory, MB", other, native, wasm);
+  }
 }
 
 /** @type {[label: string, arrange: (dir: string, scale: number) => unknown, call: (api: any, dir: string) => unknown][]} */
@@ -149,7 +145,7 @@ const SCALED = [
 /** @type {(dir: string, lines: number) => unknown} */
 const fillLog = (dir, lines) => write(paths.logPath(dir), `${JSON.stringify(SHORT)}\n`.repeat(lines));
 
-/** @type {(count: number, step: (n: string) => unknown) => unknown} */
+/** @type {<T>(count: number, step: (n: string) => T) => T[]} */
 const repeat = (count, step) => Array.from({ length: count }, (_, n) => step(`${n}`));
 
 export async function benchScale() {
@@ -169,5 +165,27 @@ export async function benchScale() {
   const crowds = BACKENDS.flatMap((backend) =>
     [2, 20].map((writers) => async () => (await together(writers, "log", freshDir(), backend)).ms),
   );
-  show("50 appends each, 2 writers", await interleaved(3, crowds));
+  show("50 appends each, 2 writers", await interleaved(5, crowds));
+  const timeouts = await interleaved(
+    3,
+    BACKENDS.map((backend) => () => burst(backend)),
+  );
+  row("timeouts in a burst of 100 updateJson hooks", ...timeouts.map(String));
+}
+
+/**
+ * How many of 100 hooks that start together fail to count.
+ * @param {string} backend
+ */
+async function burst(backend) {
+  const [path, env] = [
+    write(join(freshDir(), "count"), "0"),
+    { ...process.env, CODEX_PAIR_BACKEND: backend },
+  ];
+  const hooks = repeat(100, () =>
+    once(spawn(process.execPath, [BURST, path], { env, stdio: "ignore" }), "exit"),
+  );
+  const failed = (await Promise.all(hooks)).filter(([status]) => status !== 0).length;
+  if (Number(fs.readFileSync(path, "utf8")) !== 100 - failed) throw new Error("a burst lost an update");
+  return failed;
 }

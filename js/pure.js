@@ -17,4 +17,7 @@ const { binding } = onFirstCall(() => {
 
 const calls = stateCalls((name, args) => open(binding().call(name, args)));
 
-export const { clampReason, computeCacheKey, hashConcernBody, resolveAutoResume } = pureFunctions(calls);
+export const { clampReason, computeCacheKey, hashConcernBody, resolveAutoResume } = pureFunctions(
+  calls,
+  true,
+);

@@ -9,8 +9,11 @@ import { failuresPauseTtl, quotaPauseTtl } from "./variables.js";
 /** @param {unknown} value */
 const ifString = (value) => (typeof value === "string" ? value : null);
 
-/** @param {import("../generated/calls.js").StateCalls} calls */
-export const pureFunctions = (calls) => ({
+/**
+ * @param {import("../generated/calls.js").StateCalls} calls
+ * @param {boolean} isPure Node's own hash is not to be used.
+ */
+export const pureFunctions = (calls, isPure) => ({
   /**
    * The 16 hex digits that stand for a concern in acknowledgements and repetition counts.
    * @param {unknown} body
@@ -29,6 +32,7 @@ export const pureFunctions = (calls) => ({
       checkData("prompt", prompt),
       checkData("fileContent", fileContent),
       checkData("surfaceThreshold", surfaceThreshold),
+      isPure,
     ),
 
   /**

@@ -1,4 +1,7 @@
 import { pureFunctions } from "../internal/pure.js";
 import { calls } from "./core.js";
 
-export const { clampReason, computeCacheKey, hashConcernBody, resolveAutoResume } = pureFunctions(calls);
+export const { clampReason, computeCacheKey, hashConcernBody, resolveAutoResume } = pureFunctions(
+  calls,
+  false,
+);

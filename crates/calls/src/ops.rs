@@ -99,5 +99,6 @@ ops! {
     RemoveDir { path }
     Probe { pid }
     ParseDate { text }
+    Sha256 { bytes }
     Sleep { ms }
 }

@@ -23,8 +23,9 @@ options! {
 
 calls! {
     fn hash_concern_body(body: &[u8]) -> String { hash::short_hex(body) }
-    fn compute_cache_key(model: &[u8], prompt: &[u8], file_content: &[u8], surface_threshold: &[u8]) -> String {
-        hash::hex_of_parts(&[model, prompt, file_content, surface_threshold])
+    fn compute_cache_key(io: &Io, model: &[u8], prompt: &[u8], content: &[u8], threshold: &[u8], pure: bool) -> String {
+        let joined = [model, prompt, content, threshold].join(&0);
+        if pure { hash::hex(&joined) } else { hash::hex_of_long(io, &joined).await }
     }
     fn clamp_reason(reason: &str) -> Option<String> { reason::clamp(reason) }
     fn why_resume(expiry: Expiry) -> Option<WhyResume> { expiry.why_resume() }

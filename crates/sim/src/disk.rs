@@ -367,6 +367,7 @@ impl Disk {
             Op::Unlink { path } | Op::RemoveDir { path } => self.unname(path)?,
             Op::MakeDir { path, mode } => drop(self.create(path, Content::Folder(BTreeMap::new()), mode)?),
             Op::RealPath { path } => return self.real_path(path).map(|real| Reply::Bytes(real.into_bytes())),
+            Op::Sha256 { .. } => return Err(Code::Unsupported),
             Op::Probe { .. } | Op::ParseDate { .. } | Op::Sleep { .. } => {
                 unreachable!("the host answers these")
             }

@@ -92,7 +92,9 @@ impl Values {
         }
         Ok(match op {
             Op::Open { .. } => Reply::Opened(self.number() as Handle),
-            Op::Read { .. } | Op::ReadLink { .. } | Op::RealPath { .. } => Reply::Bytes(self.bytes()),
+            Op::Read { .. } | Op::ReadLink { .. } | Op::RealPath { .. } | Op::Sha256 { .. } => {
+                Reply::Bytes(self.bytes())
+            }
             Op::Write { .. } | Op::Copy { .. } | Op::TryLock { .. } | Op::IsHeld { .. } => {
                 Reply::Count(self.number() as u64)
             }

@@ -1,7 +1,7 @@
 // The WASM backend's host: each `Op` of the core, as the `node:fs` calls that answer it.
 // An op yields those calls and never makes them, so that one text serves the sync and the async driver.
 
-import { fs } from "../builtins.js";
+import { builtin, fs } from "../builtins.js";
 import { codeOf } from "../errno.js";
 
 /** @import { Dirent, Stats } from "node:fs" */
@@ -129,6 +129,8 @@ export function* stepsOf(op) {
       return [yield ["realpath", op.path]];
     case "parseDate":
       return [Date.parse(op.text)];
+    case "sha256":
+      return [builtin("node:crypto").createHash("sha256").update(op.bytes).digest("hex")];
     case "tryLock":
     case "copyAttributes":
       throw failure("ENOTSUP");

@@ -2,25 +2,29 @@
 
 use sha2::{Digest, Sha256};
 
-/// The hash of `parts` with a NUL between each two.
-pub fn hex_of_parts(parts: &[&[u8]]) -> String {
-    let mut hasher = Sha256::new();
-    for (index, part) in parts.iter().enumerate() {
-        if index > 0 {
-            hasher.update([0]);
-        }
-        hasher.update(part);
+use crate::sys::{Io, Op};
+
+/// From here on, Node's hash is faster than ours on WASM by more than it takes to ask for it.
+const LONG_BYTES: usize = 8192;
+
+/// [`hex`], by the host if that is faster.
+pub async fn hex_of_long(io: &Io, bytes: &[u8]) -> String {
+    if bytes.len() >= LONG_BYTES
+        && !io.host.is_native()
+        && let Ok(reply) = io.perform_once(Op::Sha256 { bytes }).await
+    {
+        return String::from_utf8_lossy(&reply.bytes()).into_owned();
     }
-    let mut hex = String::with_capacity(64);
-    for byte in hasher.finalize() {
-        hex.extend([byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
-    }
-    hex
+    hex(bytes)
 }
 
 /// All 64 digits.
 pub fn hex(bytes: &[u8]) -> String {
-    hex_of_parts(&[bytes])
+    let mut hex = String::with_capacity(64);
+    for byte in Sha256::digest(bytes) {
+        hex.extend([byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
+    }
+    hex
 }
 
 /// The first 16 digits.

@@ -12,13 +12,14 @@
 //! unless it is an unrenewed lease, the waiter gave `staleMs`, or its holder has renamed it to say
 //! that it is exiting. A claim with a witness starts under a ticket's name, so none is ever seen without it.
 //!
-//! Fairness rests on *tickets*, which waiters leave in the same folder and renew ten times a second.
+//! Fairness rests on *tickets*, which waiters leave in the same folder and renew up to ten times a second.
 //! Anyone may remove one that has not been renewed. A reader yields to every older writer's ticket.
 //! A writer passes young tickets, because handing a lock to a sleeper wastes a timer's tick, but
 //! yields to those that have starved. The folder goes with its last entry.
 
+use super::pace::Pace;
 use super::role::Role;
-use super::survey::{STARVED_MS, Scrutiny, Survey};
+use super::survey::{Scrutiny, Survey};
 use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Options, Tenure, Wait};
 use crate::owner::{Tag, Witness, orphans, sibling, temp};
 use crate::sys::{Access, Code, Durability, File, Io, Result, if_present};
@@ -60,6 +61,7 @@ struct Waiter<'a> {
     /// Our place in the line. Its label is set for each entry that we make.
     tag: Tag,
     survey: Survey,
+    pace: Pace,
     claim: Option<String>,
     witness: Option<Witness>,
     /// Its path, and when it was renewed.
@@ -68,8 +70,9 @@ struct Waiter<'a> {
 
 pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<Hold> {
     let (folder, tag) = (sibling::hidden(real, "claims"), Tag::new(io, "", io.now()));
-    let (options, survey) = (wait.options, Survey::default());
-    let mut waiter = Waiter { io, folder, options, tag, survey, claim: None, witness: None, ticket: None };
+    let (options, survey, pace) = (wait.options, Survey::default(), Pace::default());
+    let mut waiter =
+        Waiter { io, folder, options, tag, survey, pace, claim: None, witness: None, ticket: None };
     let outcome = waiter.wait_for_turn(wait).await;
     // Cleaning up has a budget of its own.
     io.limit_retries(None);
@@ -110,7 +113,8 @@ impl Waiter<'_> {
                 return Err(wait.timeout(io, &self.explain()));
             }
             self.renew_ticket().await?;
-            wait.pause(io, self.poll_interval()).await?;
+            let ms = self.pace.next_pause(io, self.tag.time, self.survey.ahead);
+            wait.pause(io, ms).await?;
         }
     }
 
@@ -172,15 +176,6 @@ impl Waiter<'_> {
             return Ok(true);
         }
         io.unlink(&entry).await.map(|_| false)
-    }
-
-    /// The head of the line looks every millisecond once the lock will be kept for it. Those far back look
-    /// seldom, or their listings would take the processor from the holder.
-    fn poll_interval(&self) -> u64 {
-        let waited = self.io.now().saturating_sub(self.tag.time);
-        let at_head = if waited >= STARVED_MS { 1 } else { 2 + waited / 8 };
-        let longest = at_head + self.survey.ahead + self.survey.ahead.pow(2) / 2;
-        1 + u64::from(self.io.random()) % longest.min(RENEW_MS)
     }
 
     /// `None` while the folder is another user's.

@@ -4,6 +4,7 @@ mod claims;
 mod fence;
 mod holder;
 mod kernel;
+mod pace;
 mod role;
 mod survey;
 mod wait;

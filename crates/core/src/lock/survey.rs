@@ -6,7 +6,7 @@ use super::wait::{Mode, Options};
 use crate::owner::Tag;
 use crate::sys::{Entry, Io, Result, if_present};
 
-const LAPSE_MS: u64 = 500;
+pub(super) const LAPSE_MS: u64 = 500;
 pub(super) const STARVED_MS: u64 = 250;
 
 /// Whose claims to gather all the evidence on. Most turns are over before a second look.

@@ -128,6 +128,11 @@ pub enum Op<'a> {
     Probe { pid: u32 },
     /// `Time`, or NaN: JavaScript's reading of a date, since only it knows every spelling. For sync calls.
     ParseDate { text: &'a str },
+    /// `Bytes`, the digest in hex. Only WASM's host answers: its engine has not optimised our own code yet.
+    Sha256 {
+        #[ts(type = "Uint8Array")]
+        bytes: &'a [u8],
+    },
     /// `ABORT_ERR` if the caller's signal ends the wait.
     Sleep { ms: u64 },
 }
@@ -159,6 +164,7 @@ impl Op<'_> {
             Op::RemoveDir { .. } => "rmdir",
             Op::Probe { .. } => "kill",
             Op::ParseDate { .. } => "Date",
+            Op::Sha256 { .. } => "hash",
             Op::Sleep { .. } => "sleep",
         }
     }

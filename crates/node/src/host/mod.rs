@@ -131,6 +131,7 @@ fn perform(op: Op<'_>) -> io::Result<Reply> {
         Op::MakeDir { path, mode } => os::create_dir(path, mode).map(done),
         Op::RemoveDir { path } => fs::remove_dir(path).map(done),
         Op::Probe { pid } => os::probe(pid).map(done),
+        Op::Sha256 { .. } => Err(io::ErrorKind::Unsupported.into()),
         Op::Sleep { .. } | Op::ParseDate { .. } => unreachable!("it is never one of several ops"),
     }
 }

@@ -149,7 +149,8 @@ impl<'a> Claim<'a> {
                 Standing::Behind => {
                     self.withdraw().await;
                     collisions += 1;
-                    1 + io.random() % (1 << collisions.min(MAX_BACKOFF_MS.ilog2()))
+                    // Whoever comes back is older than the holder, and displaces it. In a crowd that must be rare.
+                    1 + io.random() % (1 << (3 * collisions - 1).min(MAX_BACKOFF_MS.ilog2()))
                 }
             };
             if wait_ms > 0 {

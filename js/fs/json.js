@@ -32,6 +32,14 @@ import { failedWrite } from "./fail-open.js";
  * @returns {Promise<T | undefined>}
  */
 /**
+ * An empty `initial` tells nothing of the value's shape.
+ * @overload
+ * @param {string | URL} path
+ * @param {(value: any) => unknown} update
+ * @param {UpdateOptions<Record<string, never>> & { initial: object }} options
+ * @returns {Promise<any>}
+ */
+/**
  * Changes a JSON file under the lock on `path`, and keeps every byte outside the change. `update` is called once,
  * and returns the new value or mutates the one it gets. An unchanged value is not written. A file that does not
  * parse is `EBADJSON`, and stays as it is.
@@ -70,6 +78,13 @@ export async function updateJson(path, update, options) {
  * @param {(value: T) => T | void} update
  * @param {FailOpenUpdateOptions<T>} options
  * @returns {T | undefined}
+ */
+/**
+ * @overload
+ * @param {string | URL} path
+ * @param {(value: any) => unknown} update
+ * @param {UpdateOptions<Record<string, never>> & { initial: object }} options
+ * @returns {any}
  */
 /**
  * The sync twin of `updateJson`.

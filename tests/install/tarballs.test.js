@@ -91,10 +91,7 @@ test("a strict TypeScript consumer compiles against the tarball", onWasm, async 
   await assertCompiles(plugin, specifierOf, { module: "node16", types: [] });
 });
 
-test("the manual's recipes compile under --strict", {
-  ...onWasm,
-  todo: "updateJson takes `initial: {}` for the type {}",
-}, async () => {
+test("the manual's recipes compile under --strict", onWasm, async () => {
   const plugin = installed();
   const recipes = filesIn(join(ROOT, "docs")).flatMap((page) =>
     [...read(join(ROOT, "docs", page)).matchAll(/^```js$(.*?)^```$/gms)]

@@ -2,7 +2,7 @@
 //!
 //! A trip through JavaScript drops white space and repeated keys, rounds long numbers, resolves escapes
 //! and moves integer keys to the front. Each part of the new value is paired with the old part that it
-//! came from, and only what differs is written anew. Time and memory are linear in both texts.
+//! came from, and only what differs is written anew. Memory is linear in both texts, and so is time, but for one sort.
 
 mod digits;
 mod pairs;

@@ -51,16 +51,23 @@ pub(super) fn of_items(old: Side<'_>, new: Side<'_>) -> Vec<Pair> {
         (1..=shorter - head).take_while(|back| old.hash(old_len - back) == new.hash(new_len - back)).count();
     let stays = |at: usize| old_len == new_len && old.hash(at) == new.hash(at);
 
-    let (mut unpaired, mut taken) = (HashMap::<u64, Vec<usize>>::new(), vec![false; old_len]);
-    for at in (head..old_len - tail).rev().filter(|&at| !stays(at)) {
-        unpaired.entry(old.hash(at)).or_default().push(at);
-    }
-    let mut origin_of = |at: usize| match at {
+    let in_place = |at: usize| match at {
         _ if at < head || stays(at) => Some(at),
-        _ if at >= new_len - tail => Some(at + old_len - new_len),
-        _ => unpaired.get_mut(&new.hash(at))?.pop(),
+        _ => (at >= new_len - tail).then(|| at + old_len - new_len),
     };
-    let origins: Vec<_> = (0..new_len).map(&mut origin_of).collect();
+    let (mut origins, mut taken): (Vec<_>, _) = ((0..new_len).map(in_place).collect(), vec![false; old_len]);
+    // Sorted and merged: a hash table of a million items would miss the processor's cache at every step.
+    let by_hash = |side: Side<'_>| {
+        let moved = (head..side.values.len() - tail).filter(|&at| !stays(at));
+        let mut items: Vec<_> = moved.map(|at| (side.hash(at), at)).collect();
+        items.sort_unstable();
+        items.into_iter().peekable()
+    };
+    let mut unpaired = by_hash(old);
+    for (hash, at) in by_hash(new) {
+        while unpaired.next_if(|&(other, _)| other < hash).is_some() {}
+        origins[at] = unpaired.next_if(|&(other, _)| other == hash).map(|(_, origin)| origin);
+    }
     origins.iter().flatten().for_each(|&at| taken[at] = true);
     let mut changed = (0..old_len).filter(|&at| !taken[at]);
     let pair = |(new, origin): (usize, Option<usize>)| {

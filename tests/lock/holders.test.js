@@ -9,7 +9,7 @@ import { listInflight, tryAcquireInflightLock } from "codex-pair-state";
 import { appendLine, sweepDir, updateJson, updateJsonSync } from "codex-pair-state/fs";
 import { updateGuardState } from "codex-pair-state/hooks";
 import { acquireLock, acquireLockSync, lockHolders, withLock } from "codex-pair-state/lock";
-import { age, filesIn, read, tempDir, write } from "../support/files.js";
+import { age, filesIn, posixOnly, read, tempDir, write } from "../support/files.js";
 import {
   HERE,
   OTHER_KERNEL,
@@ -180,7 +180,7 @@ test("lockHolders lists readers, and creates nothing", () => {
   for (const lock of locks) lock.release();
 });
 
-test("an update whose claim was removed writes nothing, and says so", async () => {
+test("an update whose claim was removed writes nothing, and says so", posixOnly, async () => {
   const dir = tempDir();
   const path = write(join(dir, "file"), "0");
   for (const remove of [claimsIn, claimIn]) {

@@ -20,7 +20,7 @@
 use super::pace::Pace;
 use super::role::Role;
 use super::survey::{Scrutiny, Survey};
-use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Options, Tenure, Wait};
+use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Mode, Options, Tenure, Wait};
 use crate::owner::{Tag, Witness, orphans, sibling, temp};
 use crate::sys::{Access, Code, Durability, File, Io, Result, if_present};
 
@@ -45,13 +45,25 @@ impl Hold {
 
     pub(super) async fn release(self, io: &Io) -> Result<()> {
         // A claim that stays would hold the lock for as long as this thread lives, so any error gets a second try.
-        if io.log_err(io.unlink(&self.path).await).is_none() {
+        if io.log_err(withdraw(io, &self.folder, &self.tag, &self.path).await).is_none() {
             io.unlink(&self.path).await?;
         }
         drop(self.witness);
         io.remove_dir_if_empty(&self.folder).await;
         Ok(())
     }
+}
+
+/// Removes our own claim. On Windows a deleted name stays while anyone has it open, so it first becomes a lapsed ticket.
+async fn withdraw(io: &Io, folder: &str, tag: &Tag, claim: &str) -> Result<()> {
+    if io.is_windows() {
+        let lapsed = Role::Ticket(Mode::Shared, 0).path(folder, &Tag::new(io, "", tag.time));
+        if io.log_unless_absent(io.rename(claim, &lapsed).await).is_some() {
+            io.log_err(io.unlink(&lapsed).await);
+            return Ok(());
+        }
+    }
+    io.unlink(claim).await.map(drop)
 }
 
 struct Waiter<'a> {
@@ -145,7 +157,7 @@ impl Waiter<'_> {
             }
         }
         if let Some(claim) = &self.claim {
-            io.unlink(claim).await?;
+            withdraw(io, &self.folder, &self.tag, claim).await?;
         }
         (self.claim, self.witness) = (None, None);
         Ok(None)

@@ -2,16 +2,17 @@
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
-use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 
 use codex_pair_core::sys::{Access, Code};
 use windows_sys::Win32::Foundation::{self as win, GENERIC_WRITE, INVALID_HANDLE_VALUE, WAIT_TIMEOUT};
-use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, GetFileSecurityW, SetFileSecurityW};
+use windows_sys::Win32::Security::{
+    DACL_SECURITY_INFORMATION, GetKernelObjectSecurity, SetKernelObjectSecurity,
+};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_DELETE,
-    FILE_SHARE_READ, FILE_SHARE_WRITE, GetFileInformationByHandle, ReOpenFile,
+    FILE_SHARE_READ, FILE_SHARE_WRITE, GetFileInformationByHandle, READ_CONTROL, ReOpenFile, WRITE_DAC,
 };
 use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject};
 
@@ -65,26 +66,25 @@ pub fn flush(file: &File) -> io::Result<()> {
 /// Copies the list of who may do what. A file system without one has nothing to keep.
 #[allow(unsafe_code)]
 pub fn copy_attributes(from: &str, to: &str) -> io::Result<()> {
-    // With the `\\?\` that this adds, a path may be of any length.
-    let wide = |path| {
-        fs::canonicalize(path).map(|path| path.as_os_str().encode_wide().chain([0]).collect::<Vec<_>>())
-    };
-    let (from, to) = (wide(from)?, wide(to)?);
-    // A list holds 64 KB at most, and its descriptor has to be aligned.
-    let (mut descriptor, mut needed) = (vec![0u64; 9000], 0);
-    let (pointer, size) = (descriptor.as_mut_ptr().cast(), size_of_val(&descriptor[..]) as u32);
-    // SAFETY: both paths end in a NUL, and `pointer` is valid for `size` bytes during both calls.
-    let is_copied = unsafe {
-        GetFileSecurityW(from.as_ptr(), DACL_SECURITY_INFORMATION, pointer, size, &raw mut needed) == 0
-            || SetFileSecurityW(to.as_ptr(), DACL_SECURITY_INFORMATION, pointer) != 0
-    };
-    let error = io::Error::last_os_error();
+    let open = |path, access| File::options().access_mode(access).open(path);
+    let copied = open(from, READ_CONTROL).and_then(|from| {
+        let to = open(to, WRITE_DAC)?;
+        let (from, to, list) = (from.as_raw_handle(), to.as_raw_handle(), DACL_SECURITY_INFORMATION);
+        // A list holds 64 KB at most, and its descriptor has to be aligned.
+        let (mut descriptor, mut needed) = (vec![0u64; 9000], 0);
+        let (pointer, size) = (descriptor.as_mut_ptr().cast(), size_of_val(&descriptor[..]) as u32);
+        // SAFETY: both files are open, and `pointer` is valid for `size` bytes, during both calls.
+        let is_copied = unsafe {
+            GetKernelObjectSecurity(from, list, pointer, size, &raw mut needed) == 0
+                || SetKernelObjectSecurity(to, list, pointer) != 0
+        };
+        if is_copied { Ok(()) } else { Err(io::Error::last_os_error()) }
+    });
     // Where the owner may not set a list, as on many shares, a file has that of its folder.
-    let is_refused = matches!(
-        code_of(error.raw_os_error().unwrap_or(0)),
-        Code::Unsupported | Code::NotPermitted | Code::IsFolder
-    );
-    if is_copied || is_refused { Ok(()) } else { Err(error) }
+    copied.or_else(|error| match code_of(error.raw_os_error().unwrap_or(0)) {
+        Code::Unsupported | Code::NotPermitted | Code::IsFolder => Ok(()),
+        _ => Err(error),
+    })
 }
 
 pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {

@@ -65,7 +65,13 @@ impl Lock {
         let platform = details.get("witness").and_then(Json::string);
         let (seen_ms, witness) = (stat.modified_ms, platform.as_deref().map(|platform| (path, platform)));
         let holder = match owner {
-            Some(owner) => Suspect { owner, scope: Scope::Process, seen_ms, witness }.judge(io).await.into(),
+            Some(owner) => {
+                match (Suspect { owner, scope: Scope::Process, seen_ms, witness }).judge(io).await.into() {
+                    // Its pid answers. That is no proof, but the TTL ends this lock either way.
+                    Liveness::Unknown if owner.domain == io.me().domain => Liveness::Alive,
+                    liveness => liveness,
+                }
+            }
             None => Liveness::Unknown,
         };
         let (file, ttl_ms) = (details.get_string("file").map(Json::to_buf), details.get_number("ttlMs"));

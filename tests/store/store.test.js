@@ -90,7 +90,7 @@ test("an update that goes wrong changes nothing, and frees the key", () => {
   }
 });
 
-test("an update whose lock was lost is ECOMPROMISED", () => {
+test("an update whose lock was lost is ECOMPROMISED", posixOnly, () => {
   const { store, scope } = fresh();
   const change = () => {
     fs.rmSync(join(scope, ".key-n.jsonl.claims"), { recursive: true });

@@ -47,8 +47,7 @@ pub(super) async fn write(
     match old {
         _ if outcome.is_ok() => {}
         Some(old) => {
-            _ = io
-                .log_err(overwrite(io, &io.open(target, Access::Overwrite, 0).await?, &old, durability).await)
+            io.log_err(overwrite(io, &io.open(target, Access::Overwrite, 0).await?, &old, durability).await);
         }
         None => _ = io.log_err(io.unlink(target).await),
     }

@@ -1,5 +1,6 @@
 //! Keeping a folder of disposable files small, with a bounded amount of work for each call.
 
+use std::collections::BinaryHeap;
 use std::sync::Mutex;
 
 use serde::Serialize;
@@ -93,10 +94,10 @@ pub async fn sweep(io: &Io, folder: &str, options: SweepOptions, cursors: &Sweep
 /// The files that are still there, oldest first, with their mtimes.
 pub(crate) async fn by_age<'a>(io: &Io, files: &'a [String]) -> Vec<(f64, &'a String)> {
     let stats = io.lstat_each(files).await.into_iter().map(|stat| io.log_err(stat).flatten());
-    let mut found: Vec<_> =
-        stats.zip(files).filter_map(|(stat, file)| Some((stat?.modified_ms, file))).collect();
-    found.sort_by(|a, b| a.0.total_cmp(&b.0));
-    found
+    // A heap, because a slice's sort would add kilobytes to every WASM module.
+    let by_micros: BinaryHeap<_> =
+        stats.zip(files).filter_map(|(stat, file)| Some(((stat?.modified_ms * 1e3) as i64, file))).collect();
+    by_micros.into_sorted_vec().into_iter().map(|(micros, file)| (micros as f64 / 1e3, file)).collect()
 }
 
 /// How many of the oldest of the files `seen` in a window are past `max_files`.

@@ -1,5 +1,7 @@
 //! The public lock, which guards callers' own code and our writes to their files.
 
+#![cfg_attr(target_family = "wasm", allow(dead_code, reason = "WASM has no kernel lock"))]
+
 mod claims;
 mod fence;
 mod holder;
@@ -39,6 +41,10 @@ pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
         let (real, _) = io.resolve_links(path, options.links).await?;
         match options.mechanism {
             Mechanism::Claims => claims::acquire(io, &real, &mut wait).await.map(Held::Claims),
+            // It was refused above. This keeps its code out of the module.
+            #[cfg(target_family = "wasm")]
+            Mechanism::Kernel => Err(Code::Unsupported.into()),
+            #[cfg(not(target_family = "wasm"))]
             Mechanism::Kernel => kernel::acquire(io, &real, &mut wait).await.map(Held::Kernel),
         }
     };

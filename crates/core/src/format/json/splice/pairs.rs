@@ -1,6 +1,6 @@
 //! Which old child of an array or an object each new one came from. A wrong guess costs style, never content.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::HashMap;
 
 use super::tree::{Id, Tree};
 use crate::format::json::value::Json;
@@ -103,9 +103,10 @@ pub(super) fn of_members(old: Side<'_>, new: Side<'_>) -> Vec<Pair> {
     ranked.reverse();
     // With integer keys JavaScript's order says nothing of what the caller meant.
     if has_index || !is_reordered {
-        // A stable sort, without the kilobytes that a slice's would add to every bundle.
-        let order: BinaryHeap<_> = ranked.iter().enumerate().map(|(at, &(rank, _))| (rank, at)).collect();
-        return order.into_sorted_vec().into_iter().map(|(_, at)| ranked[at].1).collect();
+        // The same type as `of_items` sorts, since each other one adds kilobytes to every bundle.
+        let mut order: Vec<_> = ranked.iter().enumerate().map(|(at, &(rank, _))| (rank as u64, at)).collect();
+        order.sort_unstable();
+        return order.into_iter().map(|(_, at)| ranked[at].1).collect();
     }
     ranked.into_iter().map(|(_, pair)| pair).collect()
 }

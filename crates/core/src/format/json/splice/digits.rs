@@ -8,6 +8,7 @@ use std::collections::HashMap;
 
 use super::pairs::{Pair, Side};
 use super::tree::{Id, Tree, double};
+use crate::format::json::to_json;
 use crate::format::text;
 use crate::sys::{Code, Error, Result};
 
@@ -37,7 +38,7 @@ impl<'a> Digits<'a> {
         let mut digits = Self::default();
         for (id, number) in (0..old.len()).filter_map(|id| Some((id, inexact(old.text(id))?))) {
             let is_everyday = number.is_infinite()
-                || number.abs() < 1e15 && exact_value(&format!("{number:e}")).0.len() < EXACT_DIGITS;
+                || number.abs() < 1e15 && exact_value(to_json(&number).text()).0.len() < EXACT_DIGITS;
             let class =
                 Class { spelling: old.text(id), has_twins: false, is_everyday, total: 0, kept: 0, added: 0 };
             digits.classes.entry(old.hash(id)).or_insert(class);
@@ -138,7 +139,7 @@ impl Class<'_> {
 /// The double that JavaScript makes of `text`, if that is a number which would come back as another.
 fn inexact(text: &str) -> Option<f64> {
     let number = double(text).filter(|_| text.len() > EXACT_DIGITS || text.contains(['e', 'E']))?;
-    (number.is_infinite() || exact_value(text) != exact_value(&format!("{number:e}"))).then_some(number)
+    (number.is_infinite() || exact_value(text) != exact_value(to_json(&number).text())).then_some(number)
 }
 
 /// A number's significant digits, and the power of ten of its first. Zero has neither.

@@ -21,7 +21,7 @@ import {
 } from "./support.js";
 import { BUN, HAS_TOOLS, installTools, NODES, tool } from "./tools.js";
 
-const COUNT = 'console.log(updateJsonSync("n.json", ({ n }) => ({ n: n + 1 }), { initial: { n: 0 } }).n);';
+const COUNT = 'console.log(updateJsonSync("n.json", (runs) => runs + 1, { initial: 0 }));';
 const HOOKS = {
   "hook.mjs": `import { updateJsonSync } from "codex-pair-state/fs";\n${COUNT}`,
   "hook.cjs": `const { updateJsonSync } = require("codex-pair-state/fs");\n${COUNT}`,

@@ -110,7 +110,13 @@ async fn make_room(
         options.max_bytes.filter(|&max| stat.size > 0 && stat.size + line.len() as u64 >= max)
     {
         let room = max_bytes.saturating_sub(line.len() as u64 + 1).min(max_bytes / 2);
-        keep_newest(io, path, file, &stat, room, fence).await?;
+        match keep_newest(io, path, file, &stat, room, fence).await {
+            // Windows replaces no file that someone has open. The line matters more, and the next append cuts.
+            Err(error) if io.is_windows() && matches!(error.code(), Code::NotPermitted | Code::Busy) => {
+                io.log(&error)
+            }
+            outcome => outcome?,
+        }
         return open(io, path, options).await;
     }
     Ok((file, stat, ending))

@@ -59,15 +59,17 @@ test("an update that changes nothing needs no writable folder", async (t) => {
   assert.deepEqual(await inProcess(t, body, { path }, { wrapper }).result(), [{ n: 1 }, "EROFS"]);
 });
 
-const hasPermissionModel = process.allowedNodeEnvironmentFlags.has("--permission");
+const PERMISSION = ["--permission", "--experimental-permission"].find((flag) =>
+  process.allowedNodeEnvironmentFlags.has(flag),
+);
 
 test("Node's permission model, which refuses a flush, fails no write", {
-  skip: !hasPermissionModel && "needs --permission",
+  skip: !PERMISSION && "needs --permission",
 }, async (t) => {
   const path = fileWith("0");
   const scratch = join(path, "..", "..", "*");
   const flags = [
-    "--permission",
+    PERMISSION,
     `--allow-fs-read=${join(ROOT, "*")}`,
     `--allow-fs-read=${scratch}`,
     `--allow-fs-write=${scratch}`,

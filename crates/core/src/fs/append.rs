@@ -113,7 +113,7 @@ async fn make_room(
         match keep_newest(io, path, file, &stat, room, fence).await {
             // Windows replaces no file that someone has open. The line matters more, and the next append cuts.
             Err(error) if io.is_windows() && matches!(error.code(), Code::NotPermitted | Code::Busy) => {
-                io.log(&error)
+                io.log(&error);
             }
             outcome => outcome?,
         }

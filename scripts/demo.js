@@ -13,20 +13,15 @@ await import("./build.js");
 
 const stage = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "codex-pair-demo-")));
 const [plugin, project] = [join(stage, "plugin"), join(stage, "shop")];
-const dependency = join(plugin, "node_modules", "codex-pair-state");
 process.on("SIGINT", () => process.exit(130));
-process.on("exit", () => {
-  // A link to this checkout must not be left to a recursive removal.
-  if (fs.existsSync(dependency)) fs.unlinkSync(dependency);
-  fs.rmSync(stage, { recursive: true, force: true, maxRetries: 5 });
-});
+process.on("exit", () => fs.rmSync(stage, { recursive: true, force: true, maxRetries: 5 }));
 
 // The story must not depend on the settings of whoever runs it, except for the backend.
 const isSetting = (/** @type {string} */ name) =>
   /^(CODEX_PAIR_.*_(MS|BYTES)|CODEX_PAIR_DISABLED|EXAMPLE_.*)$/.test(name);
 const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting(name)));
 
-installPlugin("1.0.0");
+fs.cpSync(join(ROOT, "examples", "plugin"), plugin, { recursive: true });
 installCommand();
 write(join(project, ".codex-pair", "context.md"), "---\nblockOn: HIGH\n---\nA small shop.\n");
 
@@ -63,7 +58,7 @@ await edit("pay.js", "// not reviewed\n");
 await command("status");
 
 chapter("An automatic resume", "The plugin is updated, which ends a pause for failures at the next edit.");
-installPlugin("1.0.1");
+write(join(plugin, ".claude-plugin", "plugin.json"), '{ "name": "example-reviewer", "version": "1.0.1" }');
 show(await edit("cart.js", "export const total = (sum) => Math.round(sum);\n"), "resumed");
 
 chapter("What it left behind", "The command reads the same state.");
@@ -93,15 +88,6 @@ async function coalesce() {
   fs.rmSync(join(stage, "gate"));
   console.log("\nThe first hook finishes, sees that the file has changed, and reviews that too:");
   show(await first, "TODO");
-}
-
-/** @param {string} version */
-function installPlugin(version) {
-  write(join(plugin, "package.json"), JSON.stringify({ name: "example-reviewer", version }));
-  if (fs.existsSync(dependency)) return;
-  fs.cpSync(join(ROOT, "examples", "plugin"), plugin, { recursive: true });
-  fs.mkdirSync(dirname(dependency));
-  fs.symlinkSync(ROOT, dependency, "junction");
 }
 
 /** Puts the command on the PATH, as a global install does. On Windows a link would need a privilege. */

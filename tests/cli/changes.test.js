@@ -5,7 +5,8 @@ import fs from "node:fs";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
 import { posixOnly, tempDir } from "../support/files.js";
-import { at, autoPause, project, run, runJson } from "./support.js";
+import { at, autoPause, project } from "./project.js";
+import { run, runJson } from "./support.js";
 
 const HASH = "3f2a9c1d5e7b8a60";
 

@@ -6,19 +6,8 @@ import { test } from "node:test";
 import * as state from "codex-pair-state";
 import { age, filesIn, posixOnly, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
 import { BACKEND, inProcess } from "../support/processes.js";
-import {
-  at,
-  autoPause,
-  beside,
-  HOUR,
-  installWithoutAddon,
-  NO_SUCH_PID,
-  project,
-  run,
-  runJson,
-  snapshot,
-  startReview,
-} from "./support.js";
+import { at, autoPause, beside, HOUR, project, snapshot } from "./project.js";
+import { installWithoutAddon, NO_SUCH_PID, run, runJson, startReview } from "./support.js";
 
 const examine = (dir, options) => runJson(dir, ["doctor"], options).findings;
 const nameOf = (dir, path) => path && relative(at(dir, ""), path).replaceAll("\\", "/");

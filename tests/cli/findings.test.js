@@ -7,7 +7,8 @@ import { test } from "node:test";
 import { addAck, hashConcernBody, readAcks } from "codex-pair-state";
 import widthOf from "string-width";
 import { age, posixOnly, read, SAVED_FORMS, tempDir, times, write } from "../support/files.js";
-import { ago, at, log, project, review, run, runJson, source } from "./support.js";
+import { ago, at, log, project, review, source } from "./project.js";
+import { run, runJson } from "./support.js";
 
 const TEXT = "The total is rounded down.";
 const HASH = hashConcernBody(`${join("src", "pay.js")}:${TEXT}`);

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { posixOnly, SAVED_FORMS, times, write } from "../support/files.js";
 import { inProcess } from "../support/processes.js";
-import { ago, at, HOUR, jsonLines, parseLines, project, run, start } from "./support.js";
+import { ago, at, HOUR, jsonLines, parseLines, project } from "./project.js";
+import { run, start } from "./support.js";
 
 const numbered = (count, from = 0) => times(count).map((n) => ({ n: from + n }));
 const withLog = (entries) => project({ "log.jsonl": jsonLines(entries) });

@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { SAVED_FORMS, tempDir, write } from "../support/files.js";
-import { at, project, run, runJson, snapshot } from "./support.js";
+import { at, project, snapshot } from "./project.js";
+import { run, runJson } from "./support.js";
 
 const examine = (files, env) => runJson(project(files), ["doctor"], { env }).findings;
 

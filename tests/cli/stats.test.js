@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { times } from "../support/files.js";
-import { ago, HOUR, log, project, review, run, runJson } from "./support.js";
+import { ago, HOUR, log, project, review } from "./project.js";
+import { run, runJson } from "./support.js";
 
 test("it counts live reviews apart from cache hits, and passes over notes", () => {
   const dir = project();

@@ -3,23 +3,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
-import { age, times, write } from "../support/files.js";
-import {
-  ago,
-  at,
-  autoPause,
-  beside,
-  HOUR,
-  jsonLines,
-  log,
-  project,
-  review,
-  run,
-  runJson,
-  snapshot,
-  source,
-  startReview,
-} from "./support.js";
+import { age, times } from "../support/files.js";
+import { ago, at, autoPause, beside, HOUR, log, project, review, snapshot, source } from "./project.js";
+import { run, runJson, startReview } from "./support.js";
 
 function status(dir, env) {
   const { status, stdout, stderr } = run(dir, ["status"], { env });
@@ -36,7 +22,7 @@ test("a sound project shows its last real review and its last skip, and stays as
     { timestamp: ago(3 * HOUR), verdict: "skipped", file, reason: "matched\nan ignore rule" },
     ...times(500).map(() => ({ timestamp: ago(0), verdict: "cached", file, counts })),
   ];
-  write(at(dir, "log.jsonl"), jsonLines(entries));
+  log(dir, ...entries);
   const before = snapshot(dir);
   assert.equal(
     status(dir),
@@ -88,9 +74,8 @@ test("a manual pause tells its age", () => {
 });
 
 test("it warns when one more failure will pause, and tells the last one's reason", () => {
-  const dir = project({
-    "log.jsonl": jsonLines([{ timestamp: ago(0), verdict: "timeout", reason: "no answer" }]),
-  });
+  const dir = project();
+  log(dir, { verdict: "timeout", reason: "no answer" });
   state.recordReviewFailure(dir, "no answer");
   assert.match(
     status(dir),

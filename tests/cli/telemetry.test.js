@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { aggregateTelemetry } from "codex-pair-state/hooks";
 import { tempDir, write } from "../support/files.js";
-import { jsonLines, run, runJson } from "./support.js";
+import { jsonLines } from "./project.js";
+import { run, runJson } from "./support.js";
 
 const asHome = (home) => ({ env: { HOME: home, USERPROFILE: home } });
 

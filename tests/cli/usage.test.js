@@ -4,34 +4,10 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { linuxOnly, posixOnly, ROOT, read, tempDir, times, write } from "../support/files.js";
-import {
-  ago,
-  at,
-  autoPause,
-  CLI,
-  jsonLines,
-  log,
-  project,
-  review,
-  run,
-  runJson,
-  source,
-  start,
-} from "./support.js";
+import { ago, at, autoPause, jsonLines, log, project, review, source } from "./project.js";
+import { CLI, run, runJson, start } from "./support.js";
 
-const COMMANDS = [
-  "status",
-  "doctor",
-  "why",
-  "findings",
-  "log",
-  "stats",
-  "pause",
-  "resume",
-  "ack",
-  "telemetry",
-  "vendor",
-];
+const COMMANDS = "status doctor why findings log stats pause resume ack telemetry adopt vendor".split(" ");
 const { version } = JSON.parse(read(join(ROOT, "package.json")));
 
 test("the help lists every command, and each has its own with examples", () => {

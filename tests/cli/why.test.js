@@ -5,22 +5,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { inflightLockPath } from "codex-pair-state";
 import { age, posixOnly, tempDir, write } from "../support/files.js";
-import {
-  ago,
-  at,
-  autoPause,
-  beside,
-  HOUR,
-  log,
-  NO_SUCH_PID,
-  project,
-  review,
-  run,
-  runJson,
-  snapshot,
-  source,
-  startReview,
-} from "./support.js";
+import { ago, at, autoPause, beside, HOUR, log, project, review, snapshot, source } from "./project.js";
+import { NO_SUCH_PID, run, runJson, startReview } from "./support.js";
 
 /** Checks the JSON, and that the text starts with the same sentence. Gives the text. */
 function assertWhy(dir, name, state, reason, options) {

@@ -1,12 +1,14 @@
 // What a diagnosis needs that only JavaScript can know.
 
-import { fs } from "../internal/builtins.js";
+import { bundleDir, fs, nodePath } from "../internal/builtins.js";
 import { toJson } from "../internal/envelope.js";
-import { messageOf } from "../internal/report.js";
+import { platformNames, VENDOR_MANIFEST, vendoredAddon } from "../internal/platform.js";
+import { quietly } from "../internal/report.js";
 import { failuresPauseTtl, maxLogBytes, quotaPauseTtl } from "../internal/variables.js";
 import { backendInfo } from "../state.js";
 import { calls } from "./core.js";
-import { isVendored } from "./project.js";
+import { causeOf } from "./text.js";
+import { readManifest } from "./vendor.js";
 
 /**
  * Loads a backend even where `CODEX_PAIR_BACKEND` allows none: that, too, must get its diagnosis.
@@ -19,7 +21,7 @@ export function loadAnyBackend() {
   } catch (error) {
     delete process.env.CODEX_PAIR_BACKEND;
     backendInfo();
-    return messageOf(error).replace("codex-pair-state: ", "");
+    return causeOf(error);
   }
 }
 
@@ -34,10 +36,22 @@ export function surroundings(project, backendError) {
     badVariables: toJson(variables.filter(({ raw, valid }) => raw !== undefined && !valid)),
     disabled: process.env.CODEX_PAIR_DISABLED,
     backendError,
-    nativeError: isVendored() ? null : backendInfo().nativeError,
+    nativeError: addonProblem(),
     refusals: toJson(Object.fromEntries(refusals)),
     ttls: ttls(),
   };
+}
+
+/** Why the addon is not in use, unless this is a vendored copy that was never meant to have it. */
+export function addonProblem() {
+  const { nativeError } = backendInfo();
+  const inCopy = (/** @type {string} */ name) => nodePath.join(bundleDir(), name);
+  if (!nativeError || !fs.existsSync(inCopy(VENDOR_MANIFEST))) return nativeError;
+  const addons = platformNames().map(vendoredAddon);
+  if (addons.map(inCopy).some(fs.existsSync)) return nativeError;
+  const listed = quietly(() => readManifest(inCopy(VENDOR_MANIFEST)))?.files;
+  const lost = addons.find((name) => listed?.includes(name));
+  return lost && `${inCopy(lost)} is missing, perhaps because a .gitignore hides *.node`;
 }
 
 /** How long automatic pauses last. */

@@ -2,9 +2,9 @@
 
 import { backendInfo } from "../state.js";
 import { calls } from "./core.js";
-import { loadAnyBackend, surroundings } from "./diagnosis.js";
+import { addonProblem, loadAnyBackend, surroundings } from "./diagnosis.js";
 import { placeOf } from "./entries.js";
-import { commandLine, findProject, isVendored, shortPath } from "./project.js";
+import { commandLine, findProject, shortPath } from "./project.js";
 import { paint, print, printJson, printWrapped } from "./terminal.js";
 import { oneLine, plural } from "./text.js";
 
@@ -47,10 +47,10 @@ export const doctor = {
 };
 
 /** @param {import("../state/plugin.js").BackendInfo} info */
-function whyBackend({ backend, nativeError }) {
+function whyBackend({ backend }) {
   if (process.env.CODEX_PAIR_BACKEND) return "CODEX_PAIR_BACKEND asks for it";
   if (backend === "native") return "the addon loaded";
-  return isVendored() ? "this is a vendored copy" : nativeError;
+  return addonProblem() ?? "this is a vendored copy";
 }
 
 /** @type {(project: string, finding: Finding, isFixed: boolean, options: { dir?: string }) => void} */

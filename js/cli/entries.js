@@ -1,7 +1,7 @@
 // The parts of log entries and other records that several commands show.
 
 import { shortPath } from "./project.js";
-import { clip, oneLine } from "./text.js";
+import { clip, numberOf, oneLine } from "./text.js";
 import { duration, relativeTime, span } from "./time.js";
 
 /** @import { Finding, Run } from "../generated/calls.js" */
@@ -22,7 +22,7 @@ export const fileOf = (project, { file }) =>
  */
 export const countsOf = ({ counts }) =>
   counts && typeof counts === "object"
-    ? [counts.high, counts.med, counts.low].map((count) => (typeof count === "number" ? count : 0))
+    ? [counts.high, counts.med, counts.low].map((count) => numberOf(count) ?? 0)
     : undefined;
 
 /** @param {LogEntry} review */

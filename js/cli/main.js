@@ -1,7 +1,6 @@
 // Reads the command line, runs the subcommand, and turns its outcome into an exit status.
 
 import { parseArgs } from "node:util";
-import { messageOf } from "../internal/report.js";
 import { ack } from "./ack.js";
 import { UsageError } from "./command.js";
 import { doctor } from "./doctor.js";
@@ -15,6 +14,7 @@ import { stats } from "./stats.js";
 import { status } from "./status.js";
 import { telemetry } from "./telemetry.js";
 import { print, say } from "./terminal.js";
+import { causeOf } from "./text.js";
 import { why } from "./why.js";
 
 /** @import { Command, Option } from "./command.js" */
@@ -41,7 +41,7 @@ export async function main(args) {
     name = word === undefined ? undefined : knownCommand(word);
     await run(name, rest);
   } catch (error) {
-    say(`codex-pair-state: ${messageOf(error)}`);
+    say(`codex-pair-state: ${causeOf(error)}`);
     if (error instanceof UsageError) say(`See: ${commandLine(name ? `${name} --help` : "--help")}`);
     process.exitCode = error instanceof UsageError ? 2 : 1;
   }

@@ -1,6 +1,6 @@
 // The project that a command works on, and how its paths and the next command are spelled for the user.
 
-import { bundleDir, fs, nodePath } from "../internal/builtins.js";
+import { fs, nodePath } from "../internal/builtins.js";
 import { findMarkerDir, pairRoot } from "../state.js";
 import { UsageError } from "./command.js";
 import { calls } from "./core.js";
@@ -62,9 +62,6 @@ export function shortPath(project, path) {
   const prefix = nodePath.join(project, nodePath.sep);
   return path.startsWith(prefix) ? path.slice(prefix.length) : path;
 }
-
-/** Whether this is a copy that `vendor` wrote. */
-export const isVendored = () => fs.existsSync(nodePath.join(bundleDir(), "vendored.json"));
 
 /**
  * What to type to run `words` on the same project.

@@ -2,7 +2,7 @@
 
 import { calls } from "./core.js";
 import { findProject, mentionDamage, shortPath } from "./project.js";
-import { columns, paint, print, printJson, printRows, printWrapped } from "./terminal.js";
+import { columns, paint, print, printJson, printRows, printWrapped, say } from "./terminal.js";
 import { plural } from "./text.js";
 import { duration, localTime, SINCE_OPTION, sinceOf } from "./time.js";
 
@@ -23,8 +23,11 @@ export const stats = {
     const since = sinceOf(options.since);
     const project = findProject(options);
     const result = calls.stats(project, since);
-    const { totals, days, damagedLines } = result;
+    const { totals, days, untimed, damagedLines } = result;
     mentionDamage(damagedLines, options);
+    if (untimed > 0) {
+      say(`The times leave out ${plural(untimed, "review")} whose durationMs is no number of milliseconds.`);
+    }
     if (options.json) return printJson(totals);
 
     const period = since === undefined ? "in the log" : `since ${localTime(since).slice(0, -3)}`;

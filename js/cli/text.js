@@ -1,10 +1,25 @@
 // Text for people: plurals, widths, and values that a file may hold in any shape.
 
 import widthOf from "string-width";
-import { printable } from "../internal/report.js";
+import { messageOf, printable } from "../internal/report.js";
 
-/** @type {(count: number, one: string, many?: string) => string} */
-export const plural = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+/** @type {(count: number, noun: string) => string} */
+export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * A logged number, which a script may have written as text.
+ * @param {unknown} value
+ */
+export const numberOf = (value) =>
+  typeof value === "number" || (typeof value === "string" && /^\s*\d+(\.\d+)?\s*$/.test(value))
+    ? Number(value)
+    : undefined;
+
+/**
+ * An error's message, without the package's name, which some start with for the sake of hooks.
+ * @param {unknown} error
+ */
+export const causeOf = (error) => messageOf(error).replace(/^codex-pair-state: /, "");
 
 /**
  * Any JSON value as one printable line.

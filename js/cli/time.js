@@ -1,7 +1,7 @@
 // Times and durations, to and from the way people write them.
 
 import { UsageError } from "./command.js";
-import { plural } from "./text.js";
+import { numberOf, plural } from "./text.js";
 
 /** @type {Record<string, number>} */
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
@@ -52,10 +52,12 @@ export const when = (time) => relativeTime(time) + (localTime(time) && ` (${loca
 
 /**
  * How long a review took: "85ms" or "12.3s".
- * @param {unknown} ms
+ * @param {unknown} value In milliseconds.
  */
-export const duration = (ms) =>
-  typeof ms !== "number" ? "" : ms < 1000 ? `${Math.round(ms)}ms` : `${(ms / 1000).toFixed(1)}s`;
+export function duration(value) {
+  const ms = numberOf(value);
+  return ms === undefined ? "" : ms < 1000 ? `${Math.round(ms)}ms` : `${(ms / 1000).toFixed(1)}s`;
+}
 
 /** @type {import("./command.js").Option} */
 export const SINCE_OPTION = { value: "WHEN", help: "From 90s, 30m, 2h, 7d or 1w ago, or from an ISO date" };

@@ -116,7 +116,7 @@ function olderCopy(dir) {
  * @param {string} path
  * @returns {{ files: unknown[], only?: {}, addons?: {} } | undefined}
  */
-function readManifest(path) {
+export function readManifest(path) {
   if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
   let manifest;
   const text = new TextDecoder().decode(fs.readFileSync(path));

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
+import { hostPlatform } from "../../scripts/lib/rust.js";
 import { age, filesIn, posixOnly, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
 import { BACKEND, inProcess } from "../support/processes.js";
 import { at, autoPause, beside, HOUR, project, snapshot } from "./project.js";
@@ -166,6 +167,26 @@ test("--fix removes a killed review's marker with its lock, and leaves a live on
   assert.deepEqual(fs.readdirSync(dirname(live)), [basename(live)]);
 });
 
+test("a marker without a lock goes while the gate waits for it, but not as its review starts", async (t) => {
+  const dir = project();
+  const marker = (name, minutes) =>
+    nameOf(dir, age(beside(dir, "reviewing", join(dir, name), {}), minutes * 60_000));
+  const kept = [marker("starting.js", 0), marker("slow.js", 5), marker("forgotten.js", 15)];
+  const gone = [marker("killed.js", 5), marker("torn.js", 5), marker("killed-twice.js", 5)];
+  age(write(at(dir, gone[1]), "{"), 300_000);
+  const litter = nameOf(dir, age(write(at(dir, "state/reviewing/.DS_Store"), ""), 300_000));
+  const [killed] = await Promise.all(["killed-twice.js", "slow.js"].map((name) => startReview(t, dir, name)));
+  await killed.kill();
+  const left = [`foreign-file ${litter}`];
+  const lock = `dead-lock ${nameOf(dir, age(killed.lockPath, 600_000))}`;
+  const { causes } = findAndFix(dir, [...gone.map((name) => `killed-review ${name}`), lock, ...left], left);
+  assert.match(causes, /killed\.js was killed and left this marker, so the stop gate waits/);
+  assert.deepEqual(
+    filesIn(at(dir, "state/reviewing")),
+    [...kept, litter].map((name) => basename(name)).sort(),
+  );
+});
+
 test("a lock with a bare pid is freed only when the pid is gone and its time is up", () => {
   const [old, fresh, live] = ["a", "b", "c"].map((digit) => `state/inflight/${digit.repeat(16)}`);
   const litter = "state/inflight/.DS_Store";
@@ -279,4 +300,19 @@ test("a missing addon is named, unless WASM was asked for", () => {
   assert.match(findings[0].cause, /@codex-pair-state\/\S+ is not installed/);
   assert.match(under("native").findings[0].cause, /Every hook fails: CODEX_PAIR_BACKEND is native/);
   assert.deepEqual(under("wasm").findings, []);
+});
+
+test("a vendored copy's addon that is damaged or lost is named", () => {
+  const [dir, copy, name] = [project(), tempDir(), `${hostPlatform()}.node`];
+  const manifest = runJson(dir, ["vendor", copy, "--only", "cli"]);
+  const vendored = { cli: join(copy, "cli.mjs"), env: { CODEX_PAIR_BACKEND: "" } };
+  const assertNamed = (cause) => {
+    assert.deepEqual(brief(dir, examine(dir, vendored)), ["no-addon null"]);
+    assert.match(run(dir, ["doctor"], vendored).stdout, new RegExp(`because .*${cause}[^]*Cause .*${cause}`));
+  };
+  const files = [...manifest.files, name];
+  write(join(copy, "vendored.json"), JSON.stringify({ name: "codex-pair-state", files }));
+  assertNamed(`${name} is missing.*gitignore`);
+  write(join(copy, name), "version https://git-lfs.github.com/spec/v1");
+  assertNamed(`${name} cannot be loaded`);
 });

@@ -43,6 +43,20 @@ test("it counts live reviews apart from cache hits, and passes over notes", () =
   assert.match(stdout, /5 \(20\.0%\)[\s\S]*1 spawn_failed, 2 timeout[\s\S]*15 {2}b\.js\n +5 {2}a\.js\n$/);
 });
 
+test("a number that was logged as text counts, and a duration that cannot be read is told", () => {
+  const dir = project();
+  const counts = { high: "2", med: 0, low: "1" };
+  log(dir, ...[1000, "3000", " 8000.0 "].map((durationMs) => review("a.js", {}, { durationMs, counts })));
+  assert.equal(run(dir, ["stats"]).stderr, "");
+  assert.match(run(dir, ["log", "-n", "1"]).stdout, /2\/0\/1 +8\.0s\n$/);
+
+  log(dir, ...["12s", "1,200", "", -1, undefined].map((durationMs) => review("a.js", {}, { durationMs })));
+  const { stdout, stderr } = run(dir, ["stats", "--json"]);
+  const { reviews, medianMs, p95Ms } = JSON.parse(stdout);
+  assert.deepEqual([reviews, medianMs, p95Ms], [8, 3000, 8000]);
+  assert.match(stderr, /leave out 5 reviews whose durationMs/);
+});
+
 test("--since leaves out what is older or has no date, and nothing is null rather than 0", () => {
   const dir = project();
   log(

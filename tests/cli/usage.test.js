@@ -77,6 +77,12 @@ test("outside a project it says where it looked, and creates nothing", () => {
   assert.deepEqual(fs.readdirSync(cwd), []);
 });
 
+test("a backend that cannot load is told once, under one name", () => {
+  const { status, stderr } = run(project(), ["log"], { env: { CODEX_PAIR_BACKEND: "fast" } });
+  assert.equal(status, 1);
+  assert.match(stderr, /^codex-pair-state: CODEX_PAIR_BACKEND must be .*\n$/);
+});
+
 test("a closed pipe ends it quietly", async (t) => {
   const dir = project({
     "log.jsonl": jsonLines(times(20_000).map((n) => ({ verdict: "none", file: `${n}` }))),

@@ -115,7 +115,7 @@ test("a lock that holds only a pid, and a worker's marker, count as a review", (
   const marker = beside(dir, "reviewing", marked, { at: Date.now() });
   assertWhy(dir, "marked.js", "running", /being reviewed now/);
   age(marker, 300_000);
-  assertWhy(dir, "marked.js", "failed", /was killed/);
+  assert.match(assertWhy(dir, "marked.js", "failed", /was killed/), /Next: .* doctor --fix\n$/);
 });
 
 test("the project is the file's own, and a path may start at the project's top", () => {

@@ -52,8 +52,10 @@ pub async fn stored_as(project: &Project<'_>, typed: &str) -> Vec<String> {
     if let Some(exact) = stored.get(typed).or_else(|| stored.get(&prefix)) {
         return vec![exact.clone()];
     }
-    let is_hash = |key: &str| key.len() == 16 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
-    stored.into_iter().filter(|key| !prefix.is_empty() && is_hash(key) && key.starts_with(&prefix)).collect()
+    stored
+        .into_iter()
+        .filter(|key| !prefix.is_empty() && gate::is_hash(key) && key.starts_with(&prefix))
+        .collect()
 }
 
 /// The concern behind each acknowledgement, where any review in the log still has it.

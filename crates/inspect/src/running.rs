@@ -3,15 +3,14 @@
 use codex_pair_core::owner::{Liveness, is_gone};
 use codex_pair_core::state::Project;
 use codex_pair_core::state::inflight::Lock;
-use codex_pair_core::sys::path;
+use codex_pair_core::sys::{Io, path};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::doctor::is_abandoned;
 use crate::plugin::{gate, records};
 
-/// Far more than a worker needs from its marker to the lock.
-const START_UP_MS: f64 = 60_000.0;
+/// The least that the plugin allows a review. It stands in for the TTL of a lock that tells none.
+const LEAST_TTL_MS: f64 = 660_000.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -31,7 +30,7 @@ pub(crate) struct Run {
     /// In epoch milliseconds.
     pub(crate) since: f64,
     pub(crate) progress: Progress,
-    pub(crate) has_lock: bool,
+    has_lock: bool,
     #[serde(skip)]
     pub(crate) lock_name: String,
 }
@@ -45,8 +44,7 @@ pub(crate) async fn list(project: &Project<'_>, locks: &[Lock]) -> Vec<Run> {
             markers.iter().position(|marker| marker.lock_name == lock_name).map(|at| markers.remove(at));
         // The reference's lock tells no file.
         let file = lock.file.as_ref().and_then(|file| file.as_json().string()).or(marker.map(|it| it.file));
-        let bare_pid = lock.pid.filter(|_| lock.ttl_ms.is_none() && lock.holder == Liveness::Unknown);
-        let progress = match bare_pid {
+        let progress = match bare_pid(lock) {
             Some(pid) if !is_gone(io, pid).await => Progress::Running,
             _ if is_abandoned(lock, io) => Progress::Killed,
             Some(_) => Progress::Doubtful,
@@ -57,9 +55,24 @@ pub(crate) async fn list(project: &Project<'_>, locks: &[Lock]) -> Vec<Run> {
     }
     for records::Activity { file, since, lock_name } in markers {
         if now - since < gate::WAITS_FOR_REVIEW_MS {
-            let progress = if now - since < START_UP_MS { Progress::Running } else { Progress::Killed };
+            let progress =
+                if now - since < records::START_UP_MS { Progress::Running } else { Progress::Killed };
             runs.push(Run { file: Some(file), pid: None, since, progress, has_lock: false, lock_name });
         }
     }
     runs
+}
+
+/// All that a lock of the reference module holds. It may be from another machine or container.
+pub(crate) fn bare_pid(lock: &Lock) -> Option<u32> {
+    lock.pid.filter(|_| lock.ttl_ms.is_none() && lock.holder == Liveness::Unknown)
+}
+
+/// Whether a lock's holder is dead, or else cannot be asked and has run out of time.
+pub(crate) fn is_abandoned(lock: &Lock, _: &Io) -> bool {
+    match lock.holder {
+        Liveness::Dead => true,
+        Liveness::Alive => false,
+        Liveness::Unknown => lock.age_ms as f64 > lock.ttl_ms.unwrap_or(LEAST_TTL_MS),
+    }
 }

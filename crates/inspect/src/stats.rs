@@ -24,6 +24,8 @@ const DAY_MS: f64 = 86_400_000.0;
 pub struct Stats {
     totals: Totals,
     with_concerns: u64,
+    /// The reviews that tell no duration, or none that can be read.
+    untimed: u64,
     /// By verdict.
     failures: BTreeMap<&'static str, u64>,
     /// The local days on which anything happened, oldest first.
@@ -106,6 +108,7 @@ pub async fn read(project: &Project<'_>, since: Option<f64>) -> Result<Stats> {
         }
     }
     let Totals { tally: Tally { reviews, cached, .. }, .. } = stats.totals;
+    stats.untimed = reviews - durations.count;
     let totals = Totals {
         cache_hit_rate: (cached + reviews > 0).then(|| cached as f64 / (cached + reviews) as f64),
         median_ms: durations.median(),

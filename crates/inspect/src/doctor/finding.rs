@@ -15,6 +15,7 @@ pub(super) enum Fix {
     ClearFailures,
     FreeLock,
     RemoveLeftover,
+    RemoveMarker,
 }
 
 /// One thing that is wrong.
@@ -68,13 +69,21 @@ impl Finding {
             Fix::SetAside(_) => "Set it aside.",
             Fix::CleanLog => "Set it aside, and go on with its whole entries.",
             Fix::ClearFailures => "Clear the count.",
-            Fix::FreeLock | Fix::RemoveLeftover => "Remove it.",
+            Fix::FreeLock | Fix::RemoveLeftover | Fix::RemoveMarker => "Remove it.",
         };
         Self {
             fixable: true,
             fix: Some(fix),
             ..Self::new(kind, Some(path), cause, cure).by_running("doctor --fix")
         }
+    }
+
+    /// Something other than `expected`, in a folder whose entries the stop gate counts.
+    pub(super) fn foreign(path: &str, expected: &str) -> Self {
+        let cause = format!(
+            "It is not {expected}, but the stop gate counts whatever is in this folder as a running review."
+        );
+        Self::new("foreign-file", Some(path), &cause, "Move it elsewhere.")
     }
 
     pub(super) fn by_running(self, command: &'static str) -> Self {

@@ -9,8 +9,9 @@ use codex_pair_core::sys::{Access, Durability, Entry, Io, Kind, Result, path};
 
 use super::files::{self, RECENT_ENTRIES};
 use super::finding::{Finding, Fix};
-use super::reviews;
 use super::role::Role;
+use super::{markers, reviews};
+use crate::running::is_abandoned;
 
 /// Below `state/`, which projects keep out of git already.
 const SET_ASIDE: Place = &[STATE[0], "set-aside"];
@@ -37,9 +38,8 @@ pub(super) async fn apply(project: &Project<'_>, finding: &Finding) -> Result<Ou
         Fix::SetAside(role) => set_aside(project, role, path).await,
         Fix::CleanLog => clean_log(project, path).await,
         Fix::ClearFailures => clear_failures(project, path).await,
-        Fix::FreeLock => {
-            inflight::remove_if(project, path, reviews::is_abandoned).await.map(Outcome::done_if)
-        }
+        Fix::FreeLock => inflight::remove_if(project, path, is_abandoned).await.map(Outcome::done_if),
+        Fix::RemoveMarker => markers::remove(project, path).await.map(Outcome::done_if),
         Fix::RemoveLeftover => {
             // A claim on the way to an earlier fix may have cleared it, which is as good.
             let kind = project.io.lstat(path).await?.map_or(Kind::File, |stat| stat.kind);

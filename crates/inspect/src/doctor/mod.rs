@@ -1,12 +1,13 @@
 //! Finds what keeps a project from being reviewed, and fixes what is safe to fix.
 //!
-//! [`examine`] only reads. [`fix`](fn@fix) acts on nothing but a finding that it has checked again under the
-//! writers' own claim. It never ends a pause, frees a live lock or deletes a damaged file, and it
-//! changes no file that is not ours: the plugin keeps its settings and other state in the same folder.
+//! [`examine`] only reads. [`fix`](fn@fix) acts on nothing but a finding that it has checked again, under the
+//! writers' own claim where they take one. It never ends a pause, frees a live lock or deletes a damaged
+//! file. Of the plugin's own files in the same folder it touches only the markers of killed reviews.
 
 mod files;
 mod finding;
 mod fix;
+mod markers;
 mod reviews;
 mod role;
 mod settings;
@@ -19,7 +20,6 @@ use ts_rs::TS;
 pub use self::files::Depth;
 pub use self::finding::Finding;
 use self::fix::Outcome;
-pub(crate) use self::reviews::is_abandoned;
 pub(crate) use self::settings::bad_patterns;
 pub use self::surroundings::{Surroundings, written_paths};
 

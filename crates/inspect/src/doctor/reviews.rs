@@ -1,4 +1,4 @@
-//! What stops reviews although every file is sound: no marker, a pause, the failure count, a lock.
+//! What stops reviews although every file is sound: no `context.md`, a pause, the failure count, a lock.
 
 use codex_pair_core::format::{Json, text};
 use codex_pair_core::owner::{Liveness, is_gone};
@@ -9,10 +9,11 @@ use codex_pair_core::state::{Project, failures, inflight, pause};
 use codex_pair_core::sys::{Io, Kind, path};
 
 use super::finding::{Finding, Fix};
+use super::markers::{self, Covered};
 use crate::pause::{Ttls, is_for_quota, term};
+use crate::plugin::gate;
+use crate::running::{bare_pid, is_abandoned};
 
-/// The least that the plugin allows a review. It stands in for the TTL of a lock that tells none.
-const LEAST_TTL_MS: f64 = 660_000.0;
 /// Far more than the plugin allows one by default.
 const GENEROUS_TTL_MS: f64 = 3_600_000.0;
 
@@ -29,11 +30,17 @@ pub(super) async fn examine(project: &Project<'_>, ttls: Ttls) -> Vec<Finding> {
         None => findings.extend(count_left_behind(project).await),
     }
     // Locks behind a link are not ours to judge, and the link is a finding of its own.
-    if project.folder(INFLIGHT, Make::Nothing).await.is_ok() {
-        for lock in inflight::list(project).await {
-            findings.extend(examine_lock(project.io, &lock).await);
-        }
+    let is_ours = project.folder(INFLIGHT, Make::Nothing).await.is_ok();
+    let mut covered = Vec::new();
+    for lock in inflight::list(project).await {
+        let finding = if is_ours { examine_lock(project.io, &lock).await } else { None };
+        // A dead lock takes an older marker with it, and leaves a newer one.
+        let is_dead = finding.as_ref().is_some_and(|finding| finding.fixable);
+        let from_age_ms = if is_dead { lock.age_ms as f64 } else { 0.0 };
+        covered.push(Covered { lock_name: path::name(&lock.lock_path).to_owned(), from_age_ms });
+        findings.extend(finding);
     }
+    findings.append(&mut markers::examine(project, &covered).await);
     findings
 }
 
@@ -89,11 +96,8 @@ pub(super) async fn count_left_behind(project: &Project<'_>) -> Option<Finding> 
 }
 
 async fn examine_lock(io: &Io, lock: &Lock) -> Option<Finding> {
-    let name = path::name(&lock.lock_path);
-    if name.len() != 16 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        let cause =
-            "It is not a lock, but the stop gate counts whatever is in this folder as a running review.";
-        return Some(Finding::new("foreign-file", Some(&lock.lock_path), cause, "Move it elsewhere."));
+    if !gate::is_hash(path::name(&lock.lock_path)) {
+        return Some(Finding::foreign(&lock.lock_path, "a lock"));
     }
     let file = lock.file.as_ref().and_then(|file| file.as_json().string());
     let pid = lock.pid.map_or_else(|| "unknown".to_owned(), |pid| pid.to_string());
@@ -102,9 +106,7 @@ async fn examine_lock(io: &Io, lock: &Lock) -> Option<Finding> {
     let dead = |cause: String| Finding::fixable("dead-lock", &lock.lock_path, &cause, Fix::FreeLock);
     let doubtful = |cause: String, cure| Finding::new("doubtful-lock", Some(&lock.lock_path), &cause, cure);
 
-    // A lock of the reference has a bare pid, which may be from another machine or container.
-    let bare_pid = lock.pid.filter(|_| lock.ttl_ms.is_none() && lock.holder == Liveness::Unknown);
-    let holder_runs = match bare_pid {
+    let holder_runs = match bare_pid(lock) {
         Some(pid) => !is_gone(io, pid).await,
         None => lock.holder == Liveness::Alive,
     };
@@ -118,18 +120,9 @@ async fn examine_lock(io: &Io, lock: &Lock) -> Option<Finding> {
     } else if is_abandoned(lock, io) {
         Some(dead(format!("{review} was killed, or ran out of time: its lock is {minutes} min old.")))
     } else {
-        bare_pid.map(|_| {
+        bare_pid(lock).map(|_| {
             let cause = format!("{review} was probably killed: no such process runs here.");
             doubtful(cause, "Delete the lock, unless the review runs in a container or on another machine.")
         })
-    }
-}
-
-/// Whether a lock's holder is dead, or else cannot be asked and has run out of time.
-pub(crate) fn is_abandoned(lock: &Lock, _: &Io) -> bool {
-    match lock.holder {
-        Liveness::Dead => true,
-        Liveness::Alive => false,
-        Liveness::Unknown => lock.age_ms as f64 > lock.ttl_ms.unwrap_or(LEAST_TTL_MS),
     }
 }

@@ -48,7 +48,8 @@ pub(super) async fn examine(project: &Project<'_>, around: Surroundings<'_>) -> 
     if let Some(error) = around.native_error {
         let cause =
             format!("The native addon is not in use, so hooks run on WASM, which is slower: {error}.");
-        let cure = "Reinstall with optional dependencies, or set CODEX_PAIR_BACKEND=wasm to accept WASM.";
+        let cure = "Reinstall with optional dependencies, or write a vendored copy again. \
+            To accept WASM, set CODEX_PAIR_BACKEND=wasm.";
         findings.push(Finding::new("no-addon", None, &cause, cure));
     }
     let refusals = around.refusals.members();

@@ -64,8 +64,11 @@ impl<'a> Entry<'a> {
         self.0.get("reason")?.string()
     }
 
+    /// A script may have logged the number as text.
     pub(crate) fn duration_ms(&self) -> Option<f64> {
-        self.0.get_number("durationMs").filter(|&ms| ms >= 0.0)
+        let value = self.0.get("durationMs")?;
+        let ms = value.number().or_else(|| Json::parse(&value.string()?).ok()?.number());
+        ms.filter(|&ms| ms >= 0.0)
     }
 
     pub(crate) async fn ended(&self, io: &Io) -> Option<f64> {

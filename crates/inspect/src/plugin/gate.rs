@@ -21,3 +21,8 @@ pub(crate) fn repetition_hash(text: &str) -> String {
 pub(crate) fn bare_hash(typed: &str) -> String {
     typed.trim().trim_start_matches('[').trim_end_matches(']').trim().to_ascii_lowercase()
 }
+
+/// Whether `text` has the shape of a concern's hash, which is that of a lock's name too.
+pub(crate) fn is_hash(text: &str) -> bool {
+    text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

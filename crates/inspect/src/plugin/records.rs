@@ -9,6 +9,9 @@ use ts_rs::TS;
 
 use super::gate;
 
+/// Far more than a worker needs from its `reviewing/` marker to the lock.
+pub(crate) const START_UP_MS: f64 = 60_000.0;
+
 /// Something that has been going on with a file.
 #[derive(Clone, Serialize, TS)]
 pub(crate) struct Activity {

@@ -266,7 +266,7 @@ fn reviewed(name: &str, source: &Source, review: &Event, evidence: &Evidence) ->
 fn with_next_step(verdict: Verdict, evidence: &Evidence) -> Verdict {
     if verdict.next.is_some() {
         verdict
-    } else if evidence.run.as_ref().is_some_and(|run| run.progress == Progress::Killed && run.has_lock) {
+    } else if evidence.run.as_ref().is_some_and(|run| run.progress == Progress::Killed) {
         verdict.then(NextStep::Project { words: "doctor --fix" })
     } else if !evidence.problems.is_empty() {
         verdict.then(NextStep::Project { words: "doctor" })

@@ -22,7 +22,7 @@ export const fileOf = (project, { file }) =>
  */
 export const countsOf = ({ counts }) =>
   counts && typeof counts === "object"
-    ? [counts.high, counts.med, counts.low].map((count) => numberOf(count) ?? 0)
+    ? [counts.high, counts.med, counts.low].map((count) => numberOf(count === undefined ? 0 : count) ?? "?")
     : undefined;
 
 /** @param {LogEntry} review */

@@ -45,10 +45,10 @@ test("it counts live reviews apart from cache hits, and passes over notes", () =
 
 test("a number that was logged as text counts, and a duration that cannot be read is told", () => {
   const dir = project();
-  const counts = { high: "2", med: 0, low: "1" };
+  const counts = { high: "2", med: "n/a", low: "1" };
   log(dir, ...[1000, "3000", " 8000.0 "].map((durationMs) => review("a.js", {}, { durationMs, counts })));
   assert.equal(run(dir, ["stats"]).stderr, "");
-  assert.match(run(dir, ["log", "-n", "1"]).stdout, /2\/0\/1 +8\.0s\n$/);
+  assert.match(run(dir, ["log", "-n", "1"]).stdout, /2\/\?\/1 +8\.0s\n$/);
 
   log(dir, ...["12s", "1,200", "", -1, undefined].map((durationMs) => review("a.js", {}, { durationMs })));
   const { stdout, stderr } = run(dir, ["stats", "--json"]);

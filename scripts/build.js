@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { writeDist } from "./lib/dist.js";
 import { packageExample } from "./lib/example.js";
 import { ROOT, runTool } from "./lib/run.js";
-import { buildAddon, buildWasm, GLUE_DIR, generateCalls } from "./lib/rust.js";
+import { buildAddon, buildWasm, generateCalls } from "./lib/rust.js";
 import { unlessFresh } from "./lib/stamp.js";
 import { ensureDependencies, ensureRust } from "./lib/toolchain.js";
 import { finishTypes } from "./lib/types.js";
@@ -29,8 +29,5 @@ await unlessFresh(
 await buildAddon();
 for (const name of WASM_MODULES) await buildWasm(name, DIST);
 
-const glue = WASM_MODULES.map((name) => join(GLUE_DIR, `${name}.js`));
-await unlessFresh("bundles", ["js", "package.json", "scripts/lib", DIST, ...glue], () =>
-  writeDist(DIST, WASM_MODULES),
-);
+await unlessFresh("bundles", ["js", "package.json", "scripts/lib", DIST], () => writeDist(DIST));
 packageExample();

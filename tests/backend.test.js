@@ -43,6 +43,12 @@ test("backendInfo tells what runs", () => {
   assert.ok(fs.existsSync(path));
 });
 
+test("it loads in a Node that makes no code from strings", () => {
+  const flags = ["--disallow-code-generation-from-strings"];
+  const { stdout, stderr } = installation().run(REPORT, { CODEX_PAIR_BACKEND: BACKEND }, flags);
+  assert.deepEqual([JSON.parse(stdout).backend, stderr], [BACKEND, ""]);
+});
+
 test("a damaged addon falls back to WASM in silence", nativeOnly, () => {
   const { addon, run } = installation();
   assert.equal(JSON.parse(run(REPORT).stdout).backend, "native");
@@ -178,7 +184,7 @@ test("100,000 calls do not grow memory or leave descriptors open", async (t) => 
 test("a hook on the addon reads no WASM, nor its driver", nativeOnly, () => {
   const { root, run } = installation();
   for (const name of fs.readdirSync(join(root, "dist")))
-    if (name.includes(".wasm")) fs.rmSync(join(root, "dist", name));
+    if (name.includes("wasm")) fs.rmSync(join(root, "dist", name));
   assert.equal(JSON.parse(run(REPORT).stdout).backend, "native");
-  assert.doesNotMatch(read(join(root, "dist", "state.cjs")), /wbindgen|WebAssembly\./);
+  assert.doesNotMatch(read(join(root, "dist", "state.cjs")), /WebAssembly\./);
 });

@@ -17,4 +17,8 @@ declare namespace WebAssembly {
   class Module {
     constructor(bytes: Uint8Array);
   }
+  class Instance {
+    constructor(module: Module);
+    exports: unknown;
+  }
 }

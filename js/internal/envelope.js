@@ -39,7 +39,7 @@ export const panicked = (name, cause) =>
  * @param {AbortSignal} [signal]
  */
 export function open({ value, error, log }, signal) {
-  log.forEach(debug);
+  log?.forEach(debug);
   if (!error) return value;
   const [message, details] = error;
   if (details.code === "ABORT_ERR") throw abortError(signal);

@@ -2,6 +2,9 @@ import { fs } from "./builtins.js";
 
 export const ADDON_FILE = "codex-pair-state.node";
 
+/** What runs every WASM module. */
+export const DRIVER_FILE = "wasm.cjs";
+
 /** The file that marks a vendored copy, and lists what is in it. */
 export const VENDOR_MANIFEST = "vendored.json";
 

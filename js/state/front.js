@@ -4,6 +4,7 @@
 // Every other function loads the package's body at its first call.
 
 import Module from "node:module";
+import { evaluate } from "../internal/evaluate.js";
 import { pausePath } from "./places.js";
 
 /** This file's name, and as seen from it: the plugin's root, and the body. */
@@ -32,15 +33,12 @@ function findBody(here) {
   return builtin("node:module").createRequire(join(here, SELF)).resolve(BODY);
 }
 
-// `require` would cost a millisecond more.
 /** @param {string} here */
 function evaluateBody(here) {
   const filename = fs.realpathSync.native(findBody(here));
-  const module = { exports: /** @type {Record<string, Function>} */ ({}), path: dirname(filename) };
-  const source = fs.readFileSync(filename, "utf8");
-  builtin("node:vm").compileFunction(source, ["module", "require"], { filename })(module, builtin);
-  if (PLUGIN_ROOT !== null) module.exports.setPluginRoot(join(here, PLUGIN_ROOT));
-  return module.exports;
+  const exports = evaluate(filename, dirname(filename));
+  if (PLUGIN_ROOT !== null) exports.setPluginRoot(join(here, PLUGIN_ROOT));
+  return exports;
 }
 
 // Loads the body, or gives the time to wait before the next try, or throws.

@@ -2,22 +2,20 @@
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
+import { DRIVER_FILE } from "../../js/internal/platform.js";
 import { readManifest } from "./manifest.js";
 import { ROOT } from "./run.js";
-import { GLUE_DIR } from "./rust.js";
 
 /** @import { BuildOptions, Plugin } from "esbuild" */
 
 const JS = join(ROOT, "js");
+const TARGET = "node20.0";
 
 /**
  * Becomes `require` once esbuild is done, which would rewrite that. It is for the bundlers that do not pick
  * the `module` condition, such as Bun's: they follow the call, and Node makes it only if a file is missing.
  */
 const REQUIRE = "REQUIRE_IN_BUNDLE";
-
-/** @param {string} name */
-const importGlue = (name) => `import wasm from ${JSON.stringify(join(GLUE_DIR, `${name}.js`))};`;
 
 /**
  * @param {string | null} builtFile
@@ -33,7 +31,7 @@ async function build(builtFile, { define, ...options }) {
     absWorkingDir: ROOT,
     bundle: true,
     platform: "node",
-    target: "node20.0",
+    target: TARGET,
     minifySyntax: true,
     define: { ...constants, ...define },
     logLevel: "warning",
@@ -92,7 +90,13 @@ async function buildFile(outfile, { plugins = [], ...options }) {
     plugins: [wasmFiles, ...plugins],
     ...options,
   });
-  writeFileSync(outfile, readFileSync(outfile, "utf8").replaceAll(REQUIRE, "require"));
+  let code = readFileSync(outfile, "utf8").replaceAll(REQUIRE, "require");
+  // Taken as a script, it keeps its top-level names, and only its local ones get shorter.
+  if (options.format === "cjs") {
+    const { transform } = await import("esbuild");
+    ({ code } = await transform(code, { minify: true, lineLimit: 200, target: TARGET }));
+  }
+  writeFileSync(outfile, code);
   const [{ inputs, exports }] = Object.values(metafile?.outputs ?? {});
   return { exports, wasm: Object.keys(inputs).flatMap((input) => /^wasm:(.*)/.exec(input)?.[1] ?? []) };
 }
@@ -122,20 +126,15 @@ export const bundleCommonJs = (contents, outfile) =>
   });
 
 /**
- * Writes `<outDir>/<name>.wasm.cjs`, which `js/internal/wasm/load.js` loads.
- * @param {string} name
+ * Writes the driver that `js/internal/wasm/load.js` loads.
  * @param {string} outDir
  */
-export const bundleDriver = (name, outDir) =>
+export const bundleDriver = (outDir) =>
   bundleCommonJs(
-    `${importGlue(name)}
-    import { TABLE_HASH } from "./generated/constants.js";
+    `import { TABLE_HASH } from "./generated/constants.js";
     import { bind } from "./internal/wasm/driver.js";
-    module.exports = {
-      version: VERSION + "+" + TABLE_HASH,
-      bind: (bytes, path) => bind(new WebAssembly.Module(bytes), wasm.glue, path),
-    };`,
-    join(outDir, `${name}.wasm.cjs`),
+    module.exports = { version: VERSION + "+" + TABLE_HASH, bind };`,
+    join(outDir, DRIVER_FILE),
   );
 
 /**
@@ -165,9 +164,8 @@ export async function writeInline(wasmModules, dist) {
   await build(null, { format: "esm", define, entryPoints, outdir, plugins: [keepImports] });
 
   for (const name of wasmModules) {
-    const contents = `${importGlue(name)}
-      import { wasmInline } from "./internal/wasm/inline.js";
-      export default wasmInline(wasm.file, wasm.glue, "${readFileSync(join(dist, `${name}.wasm`), "base64")}");`;
+    const contents = `import { wasmInline } from "./internal/wasm/inline.js";
+      export default wasmInline("${name}.wasm", "${readFileSync(join(dist, `${name}.wasm`), "base64")}");`;
     const { outputFiles = [] } = await build(null, {
       format: "esm",
       minifyWhitespace: true,

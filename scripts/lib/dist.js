@@ -2,21 +2,19 @@
 
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { DRIVER_FILE } from "../../js/internal/platform.js";
 import { bundle, bundleCommonJs, bundleDriver, writeInline } from "./bundle.js";
 import { frontOf } from "./front.js";
 import { ENTRY_POINTS, PLATFORMS, writeJson } from "./manifest.js";
 import { declarationsOf } from "./types.js";
 
-/**
- * @param {string} dist
- * @param {string[]} wasmModules
- */
-export async function writeDist(dist, wasmModules) {
+/** @param {string} dist */
+export async function writeDist(dist) {
   for (const name of readdirSync(dist))
     if (name !== "types" && !name.endsWith(".wasm")) rmSync(join(dist, name), { recursive: true });
 
-  /** @param {string} name */
-  const filesOfWasm = (name) => [`${name}.wasm`, `${name}.wasm.cjs`];
+  /** @param {string[]} names */
+  const filesOfWasm = (names) => [...names.map((name) => `${name}.wasm`), DRIVER_FILE];
   /** @type {Record<string, string[]>} */
   const entries = {};
   const libraryWasm = new Set();
@@ -33,14 +31,14 @@ export async function writeDist(dist, wasmModules) {
     const types = [...(await declarationsOf([join(dist, "types", `${name}.d.ts`)]))].map((path) =>
       relative(dist, path).replaceAll(sep, "/"),
     );
-    entries[name] = [`${name}.mjs`, `${name}.cjs`, ...wasm.flatMap(filesOfWasm)];
+    entries[name] = [`${name}.mjs`, `${name}.cjs`, ...filesOfWasm(wasm)];
     entries[name].push(...stubs, ...types, "types/package.json");
   }
   // It is the largest script of a vendored copy, and prints no stack trace.
   const command = await bundle("js/cli.js", join(dist, "cli.mjs"), { minifyIdentifiers: true });
-  entries.cli = ["cli.mjs", "contents.json", ...command.wasm.flatMap(filesOfWasm)];
+  entries.cli = ["cli.mjs", "contents.json", ...filesOfWasm(command.wasm)];
 
-  for (const name of wasmModules) await bundleDriver(name, dist);
+  await bundleDriver(dist);
   await writeInline([...libraryWasm], dist);
   // What `vendor` has to copy for each entry point.
   writeJson(join(dist, "contents.json"), { entries, platforms: PLATFORMS });

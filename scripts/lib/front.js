@@ -1,4 +1,4 @@
-// Writes the front: `js/state/front.js`, and one line for each other export of the root entry.
+// Writes the front: `js/state/front.js` with the function that it imports, and one line for each other export of the root entry.
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -22,8 +22,12 @@ export async function frontOf(bodyPath) {
     FAILURES_PAUSE_TTL_MS: failuresPauseTtl,
   };
 
-  const head = readFileSync(join(ROOT, "js", "state", "front.js"), "utf8")
-    .replace(/^(import .*"\.\/places\.js"|export \{.*\});\n/gm, "")
+  const head = ["state/front.js", "internal/evaluate.js"]
+    .map((name) => readFileSync(join(ROOT, "js", name), "utf8"))
+    .join("")
+    .replace(/^(import .* from "\..*|export \{.*\};)\n/gm, "")
+    .replace("\n\n\n", "\n\n")
+    .replace("export function", "function")
     .replace(/^ *(\/\*\* @.*\*\/|\/\/ @ts-.*)\n/gm, "")
     .replace(/\/\*\* @type .*? \*\/ (?:\((.*?)\))?/g, "$1");
 

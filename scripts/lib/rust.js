@@ -12,21 +12,16 @@ import { WASM_TARGET, wasmToolchain } from "./toolchain.js";
 const TARGET_DIR = join(ROOT, "target");
 const GENERATED = join(ROOT, "js", "generated");
 const SOURCES = ["Cargo.toml", "Cargo.lock", ".cargo", "crates", "scripts/lib/rust.js"];
-const CARGO_BUILD = ["build", "--locked", "--target-dir", TARGET_DIR];
-
-/** Where a WASM module's JavaScript glue lies, for the bundler. */
-export const GLUE_DIR = join(TARGET_DIR, "glue");
+const CARGO_FLAGS = ["--locked", "--target-dir", TARGET_DIR];
 
 /** @param {string} platform */
 export const addonPath = (platform) => join(ROOT, "npm", platform, ADDON_FILE);
 
-/** @param {string[]} args */
-const bindgen = (...args) =>
-  run("cargo", ["run", "--quiet", ...CARGO_BUILD.slice(1), "--package", "codex-pair-bindgen", "--", ...args]);
-
 /** Writes the JavaScript side of the call table. */
 export const generateCalls = () =>
-  unlessFresh("calls", [...SOURCES, GENERATED], () => bindgen("calls", GENERATED));
+  unlessFresh("calls", [...SOURCES, GENERATED], () =>
+    run("cargo", ["run", "--quiet", ...CARGO_FLAGS, "--package", "codex-pair-bindgen", "--", GENERATED]),
+  );
 
 /** Stamps a binary with what its loader compares. */
 function versionVariable() {
@@ -49,7 +44,7 @@ export function compileAddon(platform, { subcommand = "build", target } = {}) {
   const [os, , abi] = platform.split("-");
   const flags = rustFlags(abi === "musl" || abi === "msvc" ? runtime[abi] : []);
   const selection = ["--release", "--package", "codex-pair-node", ...(target ? ["--target", target] : [])];
-  run("cargo", [subcommand, ...CARGO_BUILD.slice(1), ...flags, ...selection], versionVariable());
+  run("cargo", [subcommand, ...CARGO_FLAGS, ...flags, ...selection], versionVariable());
   const library =
     os === "win32" ? "codex_pair_node.dll" : `libcodex_pair_node.${os === "darwin" ? "dylib" : "so"}`;
   const addon = addonPath(platform);
@@ -83,23 +78,15 @@ export function hostPlatform() {
  * @param {string} outDir
  */
 export async function buildWasm(name, outDir) {
-  const [wasm, glue] = [join(outDir, `${name}.wasm`), join(GLUE_DIR, `${name}.js`)];
-  await unlessFresh(`${name}.wasm`, [...SOURCES, wasm, glue], () => {
+  const wasm = join(outDir, `${name}.wasm`);
+  await unlessFresh(`${name}.wasm`, [...SOURCES, wasm], () => {
     const { cargo, env } = wasmToolchain();
-    const selection = ["--package", "codex-pair-wasm", "--features", name];
-    run(cargo, [...CARGO_BUILD, ...rustFlags(), "--profile", "wasm", "--target", WASM_TARGET, ...selection], {
+    const selection = ["--profile", "wasm", "--target", WASM_TARGET, "--package", "codex-pair-wasm"];
+    run(cargo, ["build", ...CARGO_FLAGS, ...rustFlags(), ...selection, "--features", name], {
       ...env,
       ...versionVariable(),
     });
-    const built = join(TARGET_DIR, WASM_TARGET, "wasm", "codex_pair_wasm.wasm");
-    bindgen("wasm", built, GLUE_DIR, name);
     mkdirSync(outDir, { recursive: true });
-    copyFileSync(join(GLUE_DIR, `${name}_bg.wasm`), wasm);
-    // Inside a function the glue costs nothing until it is used, and finds its imports as `host`.
-    const body = readFileSync(glue, "utf8");
-    writeFileSync(
-      glue,
-      `export default { file: "${name}.wasm", glue(host) {\n${body}\nreturn wasm_bindgen;\n} };\n`,
-    );
+    writeFileSync(wasm, readFileSync(join(TARGET_DIR, WASM_TARGET, "wasm", "codex_pair_wasm.wasm")));
   });
 }

@@ -11,7 +11,7 @@ import { ROOT, tempDir } from "../support/files.js";
 
 const outDir = join(ROOT, "target", "conformance");
 await buildWasm("conformance", outDir);
-await bundleDriver("conformance", outDir);
+await bundleDriver(outDir);
 await bundle("tests/conformance/binding.js", join(outDir, "binding.mjs"));
 const { binding } = await import(pathToFileURL(join(outDir, "binding.mjs")));
 

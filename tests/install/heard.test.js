@@ -41,7 +41,7 @@ function assertTold({ told }, pattern) {
 }
 
 describe("a backend that cannot load", onWasm, () => {
-  for (const name of ["state.wasm", "state.wasm.cjs", "state.cjs"]) {
+  for (const name of ["state.wasm", "wasm.cjs", "state.cjs"]) {
     test(`is heard when ${name} is missing`, () => {
       const result = hook(LOG_TWICE, { without: [name] });
       assert.deepEqual(result.printed, ["ENOBACKEND", "ENOBACKEND"]);

@@ -21,10 +21,22 @@ pub enum Value {
     Null,
     /// A number or a boolean.
     Number(f64),
-    /// A string, in which a lone surrogate has become U+FFFD.
-    Text(String),
-    /// A `Uint8Array`, or the UTF-8 of a long string.
+    /// A `Uint8Array`, or the UTF-8 of a string, in which a lone surrogate has become U+FFFD.
     Bytes(Vec<u8>),
+}
+
+impl Value {
+    /// The string that it was made of.
+    pub fn into_text(self) -> String {
+        let Self::Bytes(bytes) = self else { panic!("a value is no text") };
+        String::from_utf8(bytes).unwrap_or_else(|_| panic!("text is UTF-8"))
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Bytes(text.into_bytes())
+    }
 }
 
 /// A call's context, and the values that it has yet to read.
@@ -97,7 +109,6 @@ args! {
     bool as Shape::value("boolean") => |args| f64::read(args) == 1.0;
     &'a [u8] as Shape::value("string | Uint8Array") => |args| match args.values.next() {
         Some(Value::Bytes(bytes)) => bytes,
-        Some(Value::Text(text)) => text.as_bytes(),
         _ => panic!("an argument is neither text nor bytes"),
     };
     &'a str as Shape::value("string") => |args| str::from_utf8(Arg::read(args)).expect("text is UTF-8");

@@ -14,6 +14,7 @@ mod cli;
 mod common;
 #[cfg(all(feature = "hooks", feature = "cli"))]
 mod constants;
+mod envelope;
 #[cfg(feature = "hooks")]
 mod hooks;
 pub mod ops;
@@ -30,15 +31,13 @@ mod thread;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use codex_pair_core::format::{JsonBuf, json};
-use codex_pair_core::sys::{Details, Host, Io};
-use serde::Serialize;
-use ts_rs::TS;
+use codex_pair_core::sys::{Host, Io};
 
 use self::args::Args;
 pub use self::args::Value;
 #[cfg(all(feature = "hooks", feature = "cli"))]
 pub use self::constants::constants;
+pub use self::envelope::Envelope;
 pub use self::signature::{Shape, Signature, Types};
 pub use self::thread::Thread;
 
@@ -51,7 +50,7 @@ macro_rules! parts {
     ($($(#[$only:meta])? $part:ident),*) => {
         /// Each part of the table, by name.
         pub const PARTS: &[(&str, Signatures)] = &[$($(#[$only])? (stringify!($part), $part::signatures)),*];
-        const FINDERS: &[for<'a> fn(&str, Args<'a>) -> Option<table::Body<'a>>] = &[$($(#[$only])? $part::find),*];
+        const CALLS: &[&[table::Call]] = &[$($(#[$only])? $part::CALLS),*];
     };
 }
 
@@ -64,25 +63,13 @@ parts! {
     common
 }
 
-/// How a call ended.
-#[derive(Serialize, TS)]
-pub struct Envelope {
-    value: Option<JsonBuf>,
-    error: Option<(String, Details)>,
-    /// The errors that a best-effort function went on after.
-    log: Vec<String>,
-}
-
 /// Begins the call `name`. An unknown name or a wrong argument is a bug in the build, and panics.
 pub fn start(name: String, values: Vec<Value>, host: Arc<dyn Host>, thread: Arc<Thread>) -> Job {
     Box::pin(async move {
         let io = Io::new(host, thread.caller.clone());
-        let args = || Args { io: &io, thread: &thread, values: values.iter().peekable() };
-        let body = FINDERS.iter().find_map(|find| find(&name, args())).expect("there is no such call");
-        let (value, error) = body.await.map_or_else(
-            |error| (None, Some((error.to_string(), error.details().clone()))),
-            |value| (Some(value), None),
-        );
-        json::to_json(&Envelope { value, error, log: io.take_log() }).into()
+        let (_, begin) =
+            CALLS.iter().copied().flatten().find(|call| call.0 == name).expect("there is no such call");
+        let outcome = begin(Args { io: &io, thread: &thread, values: values.iter().peekable() }).await;
+        envelope::seal(outcome, io.take_log())
     })
 }

@@ -1,74 +1,55 @@
-//! How an op crosses to the WASM backend's host: as a number, and its fields in a few slots.
+//! How an op crosses to the WASM backend's host: as numbers, first its kind and then its fields.
 
 use codex_pair_core::sys::{Access, Op};
 
-/// An op, as the arguments of one function that every op shares. V8 compiles a wrapper for each signature.
-#[derive(Default)]
-#[allow(missing_docs, reason = "the build writes what unpacks it")]
-pub struct Packed<'a> {
-    pub kind: u8,
-    pub texts: [Option<&'a str>; 2],
-    pub bytes: Option<&'a [u8]>,
-    pub numbers: [f64; 4],
-    used: usize,
-}
-
-/// Where a field goes. It takes the first free slot of its kind.
-#[allow(missing_docs, reason = "named after their types")]
-pub enum Slot {
-    Text,
-    Bytes,
-    Number,
-    Flag,
-}
-
-trait Field<'a> {
-    const SLOT: Slot;
-    fn put(self, packed: &mut Packed<'a>);
+/// A field of an op. Text and bytes cross as their address and their length.
+pub trait Field {
+    /// The method of the driver's `Reader` that takes it out again.
+    const READER: &'static str;
+    /// Adds it to a row.
+    fn put(self, row: &mut Vec<f64>);
 }
 
 macro_rules! fields {
-    ($($($type:ty),+ as $slot:ident => $put:expr;)*) => {$($(
-        impl<'a> Field<'a> for $type {
-            const SLOT: Slot = Slot::$slot;
-            fn put(self, packed: &mut Packed<'a>) {
-                let put: fn(Self, &mut Packed<'a>) = $put;
-                put(self, packed);
+    ($($($type:ty),+ as $reader:literal => $put:expr;)*) => {$($(
+        impl Field for $type {
+            const READER: &'static str = $reader;
+            fn put(self, row: &mut Vec<f64>) {
+                let put: fn(Self, &mut Vec<f64>) = $put;
+                put(self, row);
             }
         }
     )+)*};
 }
 
 fields! {
-    &'a str as Text => |text, packed| packed.texts[usize::from(packed.texts[0].is_some())] = Some(text);
-    Access as Text => |access, packed| access.name().put(packed);
-    &'a [u8] as Bytes => |bytes, packed| packed.bytes = Some(bytes);
-    u32, u64, usize as Number => |number, packed| (packed.numbers[packed.used], packed.used) = (number as f64, packed.used + 1);
-    bool as Flag => |flag, packed| u32::from(flag).put(packed);
+    u32, u64, usize as "number" => |number, row| row.push(number as f64);
+    bool as "flag" => |flag, row| u32::from(flag).put(row);
+    &[u8] as "bytes" => |bytes, row| row.extend([bytes.as_ptr().expose_provenance(), bytes.len()].map(|n| n as f64));
+    &str as "text" => |text, row| text.as_bytes().put(row);
+    Access as "text" => |access, row| access.name().put(row);
 }
 
-fn slot_of<'a, T: Field<'a>>(_: fn(Op<'a>) -> Option<T>) -> Slot {
-    T::SLOT
+fn reader_of<'a, T: Field>(_: fn(Op<'a>) -> Option<T>) -> &'static str {
+    T::READER
 }
 
 macro_rules! ops {
     ($($op:ident { $($field:ident),* })*) => {
         enum Kind { $($op),* }
 
-        /// `op`, ready to cross.
-        pub fn pack(op: Op<'_>) -> Packed<'_> {
-            let mut packed = Packed::default();
+        /// Adds `op` to a row.
+        pub fn pack(op: Op<'_>, row: &mut Vec<f64>) {
             match op {$(Op::$op { $($field),* } => {
-                packed.kind = Kind::$op as u8;
-                $($field.put(&mut packed);)*
+                (Kind::$op as u32).put(row);
+                $($field.put(row);)*
             })*}
-            packed
         }
 
-        /// Each op's name and fields, by its number.
-        pub fn layouts() -> Vec<(&'static str, Vec<(&'static str, Slot)>)> {
+        /// Each op's name, and its fields with their readers, by its kind.
+        pub fn layouts() -> Vec<(&'static str, Vec<(&'static str, &'static str)>)> {
             vec![$((stringify!($op), vec![$(
-                (stringify!($field), slot_of(|op| if let Op::$op { $field, .. } = op { Some($field) } else { None }))
+                (stringify!($field), reader_of(|op| if let Op::$op { $field, .. } = op { Some($field) } else { None }))
             ),*])),*]
         }
     };

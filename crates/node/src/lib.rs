@@ -74,7 +74,7 @@ fn to_value(value: Unknown<'_>) -> Result<Value> {
         ValueType::Undefined | ValueType::Null => Value::Null,
         ValueType::Boolean => Value::Number(u8::from(bool::from_unknown(value)?).into()),
         ValueType::Number => Value::Number(f64::from_unknown(value)?),
-        ValueType::String => Value::Text(String::from_unknown(value)?),
+        ValueType::String => String::from_unknown(value)?.into(),
         _ => Value::Bytes(Uint8ArraySlice::from_unknown(value)?.to_vec()),
     })
 }

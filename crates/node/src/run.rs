@@ -77,7 +77,7 @@ mod tests {
         #[cfg(unix)]
         std::os::unix::fs::symlink("target", folder.join("link")).unwrap();
         let thread = Arc::new(Thread::new(std::process::id(), cfg!(windows)));
-        let args = vec![Value::Text(folder.to_str().unwrap().to_owned())];
+        let args = vec![folder.to_str().unwrap().to_owned().into()];
         let envelope = Run::new("conformance".to_owned(), args, thread).finish(|_| f64::NAN).unwrap();
         std::fs::remove_dir_all(&folder).unwrap();
         assert!(envelope.contains(r#""failures":[]"#), "{envelope}");

@@ -37,7 +37,7 @@ fn push(values: &mut Vec<Value>, name: &str, shape: &Shape, arg: &Json) {
         (_, Json::Null) => panic!("{name} is missing"),
         (_, Json::Bool(flag)) => values.push(Value::Number(u8::from(*flag).into())),
         (_, Json::Number(number)) => values.push(Value::Number(number.as_f64().unwrap_or_default())),
-        (_, Json::String(text)) => values.push(Value::Text(text.clone())),
-        (_, nested) => values.push(Value::Text(nested.to_string())),
+        (_, Json::String(text)) => values.push(text.clone().into()),
+        (_, nested) => values.push(nested.to_string().into()),
     }
 }

@@ -73,7 +73,7 @@ impl Process {
         self.job = None;
         let envelope: Json = serde_json::from_str(&envelope).expect("an envelope is JSON");
         let error = envelope["error"].get(1).map(|details| json!({ "error": details["code"] }));
-        let log = serde_json::from_value(envelope["log"].clone()).expect("a log is a list of text");
+        let log = serde_json::from_value(envelope["log"].clone()).unwrap_or_default();
         Some(Outcome { value: error.unwrap_or_else(|| envelope["value"].clone()), log })
     }
 

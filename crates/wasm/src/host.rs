@@ -1,51 +1,34 @@
 //! The WASM host: it hands each `Op` to JavaScript, suspends, and reads the answers off the stack.
 
-use std::sync::Mutex;
+use std::cell::Cell;
 use std::task::Poll;
 
 use codex_pair_calls::Value;
-use codex_pair_calls::ops::{Packed, pack};
-use codex_pair_core::sys::{Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat, locked};
-use wasm_bindgen::prelude::wasm_bindgen;
+use codex_pair_core::sys::{Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat};
 
-// The build wraps the generated glue in a function, whose argument is this `host`.
-#[wasm_bindgen(js_namespace = host)]
-extern "C" {
-    /// Queues a packed op. With a `kind` that no op has, `t0` is the envelope that ends the call.
-    fn request(
-        kind: u8,
-        t0: Option<&str>,
-        t1: Option<&str>,
-        bytes: Option<&[u8]>,
-        n0: f64,
-        n1: f64,
-        n2: f64,
-        n3: f64,
-    );
-    // V8 compiles a wrapper for each signature when the module loads, so these five share one.
-    fn close(file: f64) -> f64;
-    #[wasm_bindgen(js_name = allowLateClose)]
-    fn allow_late_close(file: f64) -> f64;
-    fn now(_: f64) -> f64;
-    fn monotonic(_: f64) -> f64;
-    fn random(_: f64) -> f64;
+use crate::report;
+
+thread_local! {
+    static ANSWERS: Cell<Option<Vec<Value>>> = const { Cell::new(None) };
+    static NOW: Cell<u64> = const { Cell::new(0) };
+    static MONOTONIC: Cell<u64> = const { Cell::new(0) };
+    static RANDOM: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Delivers the envelope of the call that is running. Returning it would take one more wrapper.
-pub fn finish(envelope: &str) {
-    request(u8::MAX, Some(envelope), None, None, 0.0, 0.0, 0.0, 0.0);
+/// Takes what JavaScript tells on its way in. The clocks stand still until the next op.
+pub fn enter(answers: Option<Vec<Value>>, now: f64, monotonic: f64, random: f64) {
+    ANSWERS.set(answers);
+    NOW.set(now as u64);
+    MONOTONIC.set(monotonic as u64);
+    RANDOM.set((random * 2f64.powi(64)) as u64);
 }
 
-/// The host of one call.
-#[derive(Default)]
-pub struct WasmHost {
-    pub answers: Mutex<Option<Vec<Value>>>,
-}
+pub struct WasmHost;
 
 impl Host for WasmHost {
     fn perform(&self, ops: &[Op<'_>]) -> Poll<Vec<Answer>> {
-        let Some(values) = locked(&self.answers).take() else {
-            ops.iter().for_each(send);
+        let Some(values) = ANSWERS.take() else {
+            report::ask(ops);
             return Poll::Pending;
         };
         let mut values = Values(values.into_iter());
@@ -53,11 +36,11 @@ impl Host for WasmHost {
     }
 
     fn close(&self, file: Handle) {
-        close(file.into());
+        report::close(file);
     }
 
     fn allow_late_close(&self, file: Handle) {
-        allow_late_close(file.into());
+        report::allow_late_close(file);
     }
 
     fn is_native(&self) -> bool {
@@ -65,21 +48,19 @@ impl Host for WasmHost {
     }
 
     fn now(&self) -> u64 {
-        now(0.0) as u64
+        NOW.get()
     }
 
     fn monotonic(&self) -> u64 {
-        monotonic(0.0) as u64
+        MONOTONIC.get()
     }
 
+    /// `Math.random()`, stretched by Knuth's linear congruential generator.
     fn random(&self) -> u32 {
-        random(0.0) as u32
+        let state = RANDOM.get();
+        RANDOM.set(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407));
+        (state >> 32) as u32
     }
-}
-
-fn send(op: &Op<'_>) {
-    let Packed { kind, texts: [t0, t1], bytes, numbers: [n0, n1, n2, n3], .. } = pack(*op);
-    request(kind, t0, t1, bytes, n0, n1, n2, n3);
 }
 
 /// The answers, one after the other. Each is an error's code, or `null` and then the reply's values.
@@ -87,8 +68,8 @@ struct Values(std::vec::IntoIter<Value>);
 
 impl Values {
     fn answer(&mut self, op: &Op<'_>) -> Answer {
-        if let Some(Value::Text(code)) = self.0.next() {
-            return Err(Code::from_name(&code));
+        if let Some(code @ Value::Bytes(_)) = self.0.next() {
+            return Err(Code::from_name(&code.into_text()));
         }
         Ok(match op {
             Op::Open { .. } => Reply::Opened(self.number() as Handle),
@@ -111,11 +92,8 @@ impl Values {
     }
 
     fn bytes(&mut self) -> Vec<u8> {
-        match self.0.next() {
-            Some(Value::Bytes(bytes)) => bytes,
-            Some(Value::Text(text)) => text.into_bytes(),
-            _ => panic!("the host owes bytes"),
-        }
+        let Some(Value::Bytes(bytes)) = self.0.next() else { panic!("the host owes bytes") };
+        bytes
     }
 
     fn stat(&mut self) -> Stat {
@@ -140,16 +118,16 @@ impl Values {
 
     /// One text: for each entry a letter for its kind, its name and a NUL.
     fn entries(&mut self) -> Vec<Entry> {
-        let listing = self.bytes();
-        let entry = |(letter, name): (&u8, &[u8])| {
-            let kind = match letter {
+        let listing = self.0.next().expect("the host owes a listing").into_text();
+        let entry = |text: &str| {
+            let kind = match text.as_bytes()[0] {
                 b'f' => Kind::File,
                 b'd' => Kind::Folder,
                 b'l' => Kind::Link,
                 _ => Kind::Special,
             };
-            Entry { name: String::from_utf8_lossy(name).into_owned(), kind }
+            Entry { name: text[1..].to_owned(), kind }
         };
-        listing.split(|&byte| byte == 0).filter_map(<[u8]>::split_first).map(entry).collect()
+        listing.split_terminator('\0').map(entry).collect()
     }
 }

@@ -27,14 +27,11 @@ function findBody(here) {
   return builtin("node:module").createRequire(join(here, SELF)).resolve(BODY);
 }
 
-// `require` would cost a millisecond more.
 function evaluateBody(here) {
   const filename = fs.realpathSync.native(findBody(here));
-  const module = { exports: {}, path: dirname(filename) };
-  const source = fs.readFileSync(filename, "utf8");
-  builtin("node:vm").compileFunction(source, ["module", "require"], { filename })(module, builtin);
-  if (PLUGIN_ROOT !== null) module.exports.setPluginRoot(join(here, PLUGIN_ROOT));
-  return module.exports;
+  const exports = evaluate(filename, dirname(filename));
+  if (PLUGIN_ROOT !== null) exports.setPluginRoot(join(here, PLUGIN_ROOT));
+  return exports;
 }
 
 // Loads the body, or gives the time to wait before the next try, or throws.
@@ -95,6 +92,21 @@ function hasNoPauseFile(dir) {
 
 export const isPaused = (dir) => !hasNoPauseFile(dir) && call("isPaused", [dir]);
 export const readPauseInfo = (dir) => (hasNoPauseFile(dir) ? null : call("readPauseInfo", [dir]));
+
+// Runs one of our own CommonJS files, a millisecond sooner than `require` and half a one sooner than `node:vm`.
+function evaluate(filename, path) {
+  const module = { exports: {}, path };
+  const source = `${fs.readFileSync(filename, "utf8")}//# sourceURL=codex-pair-state`;
+  let run;
+  try {
+    run = new Function("module", "require", source);
+  } catch {
+    // Node may run with --disallow-code-generation-from-strings.
+    run = builtin("node:vm").compileFunction(source, ["module", "require"]);
+  }
+  run(module, builtin);
+  return module.exports;
+}
 
 export const ACKS_DIR = "acks";
 export const ACKS_FILENAME = "acks.json";

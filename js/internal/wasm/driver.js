@@ -1,99 +1,25 @@
-// Drives a WASM module's calls. The other side is `crates/wasm`.
+// Drives a WASM module's calls: it answers the ops that they ask for until they end.
 
-import { unpackOp } from "../../generated/calls.js";
 import { builtin, fs } from "../builtins.js";
-import { checkVersion, panicked } from "../envelope.js";
 import { quietly } from "../report.js";
-import { monotonic } from "../wait.js";
 import { Gate } from "./gate.js";
+import { instantiate } from "./instance.js";
 import { answerAsync, answerSync } from "./loops.js";
-import { stepsOf } from "./ops.js";
 
+/** @import { Op } from "../../generated/calls.js" */
 /** @import { Argument, Binding } from "../envelope.js" */
-/** @import { Steps } from "./ops.js" */
 
 /**
- * @typedef {object} Exports
- * @property {(options: { module: WebAssembly.Module }) => void} initSync
- * @property {(pid: number, windows: boolean) => void} attach
- * @property {() => void} clear
- * @property {() => void} pushNull
- * @property {(number: number) => void} pushNumber
- * @property {(text: string) => void} pushText
- * @property {(bytes: Uint8Array) => void} pushBytes
- * @property {(id: number, name: string) => void} start
- * @property {(id: number) => void} resume
- */
-
-/** @typedef {{ ops: Steps[], closes: number[], sleeps?: boolean, envelope?: string }} Step */
-
-/** The glue copies text character by character, which is slow until V8 has optimised it. */
-const SHORT_TEXT = 200;
-
-/** @typedef {(host: object) => Exports} Glue */
-
-/**
- * @param {WebAssembly.Module} module
- * @param {Glue} glue
+ * @param {Uint8Array} binary
  * @param {string} path
  * @returns {Binding}
  */
-export function bind(module, glue, path) {
-  /** What the module has asked for since it was last entered. */
-  let asked = /** @type {Step} */ ({ ops: [], closes: [] });
+export function bind(binary, path) {
+  const enter = instantiate(binary);
+  const gate = new Gate();
   /** @type {number[]} */
   const freeIds = [];
   let nextId = 0;
-  const gate = new Gate();
-  /** @type {Set<number>} */
-  const closesLate = new Set();
-
-  const wasm = glue({
-    /** @type {(kind: number, text: string, ...rest: unknown[]) => void} */
-    request(kind, text, ...rest) {
-      const op = unpackOp(kind, text, ...rest);
-      if (op) asked.ops.push(stepsOf(op));
-      else asked.envelope = text;
-      asked.sleeps = op?.op === "sleep";
-    },
-    close: (/** @type {number} */ descriptor) => asked.closes.push(descriptor),
-    allowLateClose: (/** @type {number} */ descriptor) => closesLate.add(descriptor).size,
-    now: () => Date.now(),
-    monotonic,
-    random: () => Math.random() * 2 ** 32,
-  });
-  wasm.initSync({ module });
-  wasm.attach(process.pid, process.platform === "win32");
-  checkVersion(asked.envelope);
-
-  /**
-   * Runs call `id` until it ends or asks for more.
-   * @param {"start" | "resume"} how
-   * @param {number} id
-   * @param {string} name
-   * @param {Argument[][]} lists Its arguments, or the answers to its ops.
-   */
-  function enter(how, id, name, lists) {
-    asked = { ops: [], closes: [] };
-    try {
-      wasm.clear();
-      for (const values of lists) {
-        for (const value of values) {
-          if (value === null || value === undefined) wasm.pushNull();
-          else if (typeof value === "object") wasm.pushBytes(value);
-          else if (typeof value !== "string") wasm.pushNumber(Number(value));
-          else if (value.length <= SHORT_TEXT) wasm.pushText(value);
-          else wasm.pushBytes(Buffer.from(value));
-        }
-      }
-      if (how === "resume") wasm.resume(id);
-      else wasm.start(id, name);
-      if (asked.envelope !== undefined) freeIds.push(id);
-      return asked;
-    } catch (cause) {
-      throw panicked(name, cause);
-    }
-  }
 
   return {
     backend: "wasm",
@@ -101,11 +27,14 @@ export function bind(module, glue, path) {
 
     call(name, args) {
       const id = freeIds.pop() ?? nextId++;
-      for (let step = enter("start", id, name, [args]); ; ) {
-        step.closes.forEach(close);
-        if (step.envelope !== undefined) return JSON.parse(step.envelope);
-        step = enter("resume", id, name, step.ops.map(answerSync));
+      let report = enter("start", id, name, [args]);
+      for (;;) {
+        for (const { file } of report.closes) close(file);
+        if (report.envelope) break;
+        report = enter("resume", id, name, report.ops.map(answerSync));
       }
+      freeIds.push(id);
+      return JSON.parse(report.envelope);
     },
 
     async callAsync(name, args, signal) {
@@ -113,18 +42,22 @@ export function bind(module, glue, path) {
       if (admitted) await admitted;
       try {
         const id = freeIds.pop() ?? nextId++;
-        for (let step = enter("start", id, name, [args]); ; ) {
-          for (const descriptor of step.closes) {
-            if (closesLate.delete(descriptor)) await closeInBackground(descriptor);
-            else close(descriptor);
+        let report = enter("start", id, name, [args]);
+        for (;;) {
+          for (const { file, late } of report.closes) {
+            if (late) await closeInBackground(file);
+            else close(file);
           }
-          if (step.envelope !== undefined) return JSON.parse(step.envelope);
+          if (report.envelope) break;
           // A waiter must not keep the holder's calls out.
-          if (step.sleeps) gate.leave();
-          const answers = await answerAll(step.ops, signal);
-          if (step.sleeps) await gate.enter();
-          step = enter("resume", id, name, answers);
+          const sleeps = report.ops[0].op === "sleep";
+          if (sleeps) gate.leave();
+          const answers = await answerAll(report.ops, signal);
+          if (sleeps) await gate.enter();
+          report = enter("resume", id, name, answers);
         }
+        freeIds.push(id);
+        return JSON.parse(report.envelope);
       } finally {
         gate.leave();
       }
@@ -148,7 +81,7 @@ function closeInBackground(descriptor) {
 }
 
 /**
- * @param {Steps[]} ops
+ * @param {Op[]} ops
  * @param {AbortSignal} [signal]
  * @returns {Promise<Argument[][]>}
  */
@@ -156,8 +89,8 @@ function answerAll(ops, signal) {
   return new Promise((resolve) => {
     const answers = new Array(ops.length);
     let pending = ops.length;
-    ops.forEach((steps, index) => {
-      answerAsync(steps, signal, (answer) => {
+    ops.forEach((op, index) => {
+      answerAsync(op, signal, (answer) => {
         answers[index] = answer;
         if (--pending === 0) resolve(answers);
       });

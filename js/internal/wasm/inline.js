@@ -4,11 +4,10 @@ import { bind } from "./driver.js";
 
 /**
  * @param {string} file
- * @param {import("./driver.js").Glue} glue
  * @param {string} base64
  * @returns {import("./load.js").WasmModule}
  */
-export const wasmInline = (file, glue, base64) => ({
+export const wasmInline = (file, base64) => ({
   file,
-  load: () => bind(new WebAssembly.Module(Buffer.from(base64, "base64")), glue, `inline:${file}`),
+  load: () => bind(Buffer.from(base64, "base64"), `inline:${file}`),
 });

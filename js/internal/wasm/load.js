@@ -1,8 +1,9 @@
-// Loads a WASM module from its two files: `NAME.wasm`, and `NAME.wasm.cjs` with its glue and the driver.
-// The second stands apart so that a hook on the addon parses none of it.
+// Loads a WASM module from its file, and the driver from another, so that a hook on the addon parses none of it.
 
-import { builtin, bundleDir, fs, isBundled, nodePath } from "../builtins.js";
+import { bundleDir, fs, isBundled, nodePath } from "../builtins.js";
 import { checkVersion } from "../envelope.js";
+import { evaluate } from "../evaluate.js";
+import { DRIVER_FILE } from "../platform.js";
 import { messageOf } from "../report.js";
 
 /** @import { Binding } from "../envelope.js" */
@@ -25,7 +26,8 @@ export const wasmFile = (file, inlined) => ({
     if (isBundled()) throw new Error(`this code was bundled without ${file}`);
     try {
       const bytes = fs.readFileSync(path);
-      const driver = loadDriver(`${path}.cjs`);
+      /** @type {Driver} */
+      const driver = evaluate(nodePath.join(bundleDir(), DRIVER_FILE), bundleDir());
       checkVersion(driver.version);
       return driver.bind(bytes, path);
     } catch (cause) {
@@ -33,16 +35,3 @@ export const wasmFile = (file, inlined) => ({
     }
   },
 });
-
-/**
- * `require` would cost a millisecond more. The driver gets our `JSON`, so that under Jest, which runs us in a
- * realm of its own, results belong to that realm.
- * @param {string} filename
- */
-function loadDriver(filename) {
-  const module = { exports: /** @type {Driver} */ ({}) };
-  const source = fs.readFileSync(filename, "utf8");
-  const run = builtin("node:vm").compileFunction(source, ["module", "require", "JSON"], { filename });
-  run(module, builtin, JSON);
-  return module.exports;
-}

@@ -4,9 +4,10 @@
 import { fs } from "../builtins.js";
 import { codeOf } from "../errno.js";
 import { sleep, sleepSync } from "../wait.js";
+import { stepsOf } from "./ops.js";
 
+/** @import { Op } from "../../generated/calls.js" */
 /** @import { Argument } from "../envelope.js" */
-/** @import { Steps } from "./ops.js" */
 
 /** @typedef {(error: unknown, result?: unknown) => void} Callback */
 
@@ -45,10 +46,11 @@ function callSync(name, args) {
 }
 
 /**
- * @param {Steps} steps
+ * @param {Op} op
  * @returns {Argument[]}
  */
-export function answerSync(steps) {
+export function answerSync(op) {
+  const steps = stepsOf(op);
   try {
     let step = steps.next();
     while (!step.done) {
@@ -83,8 +85,10 @@ function callAsync(name, args, signal, done) {
       return fs.open(args[0], args[1], done);
     case "realpath":
       return fs.realpath.native(args[0], "buffer", done);
+    // Neither waits for a disk: the kernel has an open file's inode in memory.
+    case "fstat":
     case "probe":
-      return done(null, process.kill(args[0], 0));
+      return done(null, callSync(name, args));
     case "sleep":
       return sleep(args[0], signal).then(() => done(signal?.aborted && { code: "ABORT_ERR" }));
     default:
@@ -93,11 +97,12 @@ function callAsync(name, args, signal, done) {
 }
 
 /**
- * @param {Steps} steps
+ * @param {Op} op
  * @param {AbortSignal | undefined} signal
  * @param {(answer: Argument[]) => void} done
  */
-export function answerAsync(steps, signal, done) {
+export function answerAsync(op, signal, done) {
+  const steps = stepsOf(op);
   /** @type {Callback} */
   const advance = (error, result) => {
     try {

@@ -12,8 +12,9 @@ pub async fn hex_of_long(io: &Io, bytes: &[u8]) -> String {
     if bytes.len() >= LONG_BYTES
         && !io.host.is_native()
         && let Ok(reply) = io.perform_once(Op::Sha256 { bytes }).await
+        && let Ok(hex) = String::from_utf8(reply.bytes())
     {
-        return String::from_utf8_lossy(&reply.bytes()).into_owned();
+        return hex;
     }
     hex(bytes)
 }

@@ -43,8 +43,8 @@ async fn ask_procfs(io: &Io, identity: &mut Identity) -> Option<()> {
     owner.domain.boot = digest(procfs::read(io, "/proc/sys/kernel/random/boot_id").await?.trim_ascii());
     // A `/proc` of an outer pid namespace knows us, and everyone else, by other numbers.
     let link = io.read_link("/proc/thread-self").await.ok()?;
-    let (pid, thread) = link.split_once("/task/")?;
-    let (pid, thread): (u32, u32) = (pid.parse().ok()?, thread.parse().ok()?);
+    let mut parts = link.split('/');
+    let (pid, thread): (u32, u32) = (parts.next()?.parse().ok()?, parts.nth(1)?.parse().ok()?);
     owner.start = ProcessStat::read(io, pid).await?.start;
     owner.domain.namespace = digest(&io.read_link("/proc/self/ns/pid").await.ok()?).max(1);
     identity.has_own_procfs = pid == owner.pid;

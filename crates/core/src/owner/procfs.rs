@@ -4,8 +4,10 @@ use crate::sys::{Access, Io};
 
 /// These files report a size of zero, and come whole in one read.
 pub(super) async fn read(io: &Io, path: &str) -> Option<String> {
-    let bytes = io.open(path, Access::Read, 0).await.ok()?.read_some(io, 0, 1024).await.ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    let mut bytes = io.open(path, Access::Read, 0).await.ok()?.read_some(io, 0, 1024).await.ok()?;
+    // Only a command's name may be anything but ASCII, and nobody reads that.
+    bytes.iter_mut().for_each(|byte| *byte &= 0x7f);
+    String::from_utf8(bytes).ok()
 }
 
 pub(super) struct ProcessStat {

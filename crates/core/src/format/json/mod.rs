@@ -17,4 +17,4 @@ pub use layout::pretty;
 pub use map::Map;
 pub(crate) use splice::{Style, splice};
 pub use value::{Json, JsonBuf, MAX_DEPTH, Members, syntax_error};
-pub use write::{JsNumber, object, to_json};
+pub use write::{JsNumber, object, to_json, to_text};

@@ -10,9 +10,14 @@ pub fn to_json(value: &(impl Serialize + ?Sized)) -> JsonBuf {
     JsonBuf(serde_json::value::to_raw_value(value).expect("our own types are JSON"))
 }
 
+/// Like [`to_json`], without the pass that checks the text.
+pub fn to_text(value: &(impl Serialize + ?Sized)) -> String {
+    serde_json::to_string(value).expect("our own types are JSON")
+}
+
 /// An object whose keys keep their spelling, which serde's maps cannot do.
 pub fn object<'a>(members: impl IntoIterator<Item = (Json<'a>, impl Serialize)>) -> JsonBuf {
-    let member = |(key, value): (Json<'_>, _)| [key.text(), ":", to_json(&value).text()].concat();
+    let member = |(key, value): (Json<'_>, _)| [key.text(), ":", &to_text(&value)].concat();
     let members: Vec<String> = members.into_iter().map(member).collect();
     Json::trusted(&["{", &members.join(","), "}"].concat()).to_buf()
 }

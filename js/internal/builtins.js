@@ -15,7 +15,7 @@ export const bundleDir = () =>
 
 /** Whether a user's bundler has moved this code, so that the files around it are none of ours. */
 export const isBundled = () =>
-  BUILT_FILE === null || !bundleDir() || !fs.existsSync(nodePath.join(bundleDir(), BUILT_FILE));
+  BUILT_FILE === null || !bundleDir() || !fs.existsSync(`${bundleDir()}/${BUILT_FILE}`);
 
 /** Bun's `homedir` misses a change of the variable. */
 export const homeDir = () =>

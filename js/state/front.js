@@ -27,7 +27,7 @@ let told = false;
 function findBody(here) {
   if (BODY.startsWith(".")) return join(here, BODY);
   for (let dir = here; dir !== dirname(dir); dir = dirname(dir)) {
-    const path = join(dir, "node_modules", BODY, "dist/state.cjs");
+    const path = `${dir}/node_modules/${BODY}/dist/state.cjs`;
     if (fs.existsSync(path)) return path;
   }
   return builtin("node:module").createRequire(join(here, SELF)).resolve(BODY);
@@ -46,7 +46,7 @@ function evaluateBody(here) {
 function load(failures) {
   const here =
     import.meta.dirname ?? (import.meta.url && dirname(builtin("node:url").fileURLToPath(import.meta.url)));
-  const isBundled = !here || !fs.existsSync(join(here, SELF));
+  const isBundled = !here || !fs.existsSync(`${here}/${SELF}`);
   try {
     // @ts-expect-error: the body lies beside the built front.
     body = isBundled ? require("./state.cjs") : evaluateBody(here);

@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { DRIVER_FILE } from "../../js/internal/platform.js";
+import { compileEagerly } from "./eager.js";
 import { readManifest } from "./manifest.js";
 import { ROOT } from "./run.js";
 
@@ -94,7 +95,7 @@ async function buildFile(outfile, { plugins = [], ...options }) {
   // Taken as a script, it keeps its top-level names, and only its local ones get shorter.
   if (options.format === "cjs") {
     const { transform } = await import("esbuild");
-    ({ code } = await transform(code, { minify: true, lineLimit: 200, target: TARGET }));
+    ({ code } = await transform(await compileEagerly(code), { minify: true, lineLimit: 200, target: TARGET }));
   }
   writeFileSync(outfile, code);
   const [{ inputs, exports }] = Object.values(metafile?.outputs ?? {});

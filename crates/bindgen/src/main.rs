@@ -12,8 +12,10 @@ const HEADER: &str = "// Generated from crates/calls by the build.\n";
 const JSON_TEXT: &str = "export type JsonText = string & { readonly isJson: true };\n";
 /// Most calls pass their arguments on as they are, and stand in the table by name: a function each takes V8 longer.
 const WRAP: &str = "function wrap(call, table) {
-  for (const [method, name] of Object.entries(table))
+  for (const method of Object.keys(table)) {
+    const name = table[method];
     if (typeof name === \"string\") table[method] = (...args) => call(name, args);
+  }
   return table;
 }
 ";

@@ -21,7 +21,7 @@ let told = false;
 function findBody(here) {
   if (BODY.startsWith(".")) return join(here, BODY);
   for (let dir = here; dir !== dirname(dir); dir = dirname(dir)) {
-    const path = join(dir, "node_modules", BODY, "dist/state.cjs");
+    const path = `${dir}/node_modules/${BODY}/dist/state.cjs`;
     if (fs.existsSync(path)) return path;
   }
   return builtin("node:module").createRequire(join(here, SELF)).resolve(BODY);
@@ -38,7 +38,7 @@ function evaluateBody(here) {
 function load(failures) {
   const here =
     import.meta.dirname ?? (import.meta.url && dirname(builtin("node:url").fileURLToPath(import.meta.url)));
-  const isBundled = !here || !fs.existsSync(join(here, SELF));
+  const isBundled = !here || !fs.existsSync(`${here}/${SELF}`);
   try {
     body = isBundled ? require("../vendor/state.cjs") : evaluateBody(here);
     return 0;

@@ -18,6 +18,11 @@ impl Stopwatch {
         io.host.monotonic().saturating_sub(self.began).max(self.slept)
     }
 
+    /// The part of that which was not asked for as sleep: work, and waiting for a processor.
+    pub(crate) fn awake_ms(&self, io: &Io) -> u64 {
+        self.elapsed_ms(io) - self.slept
+    }
+
     pub(crate) async fn sleep(&mut self, io: &Io, ms: u64) -> Result<()> {
         self.slept += ms;
         io.sleep(ms).await

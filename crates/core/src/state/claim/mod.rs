@@ -40,7 +40,7 @@ const MAX_SURVEYS: u32 = 2000;
 const MAX_EVICTIONS: u32 = 10;
 /// How often making a claim may fail before the step goes on without one.
 const MAX_ENTRY_FAILURES: u32 = 3;
-const MAX_BACKOFF_MS: u32 = 128;
+const MAX_BACKOFF_MS: u64 = 128;
 
 /// Runs `$step`, which uses `$claim`, until it has finished without being evicted.
 #[macro_export]
@@ -139,7 +139,7 @@ impl<'a> Claim<'a> {
                 Standing::Next => {
                     looks += 1;
                     // A rival on its way out is gone within microseconds, which no timer can wait.
-                    (looks / 2).min(16)
+                    (looks / 4).min(16)
                 }
                 Standing::Outside => {
                     self.withdraw().await;
@@ -149,12 +149,14 @@ impl<'a> Claim<'a> {
                 Standing::Behind => {
                     self.withdraw().await;
                     collisions += 1;
-                    // Whoever comes back is older than the holder, and displaces it. In a crowd that must be rare.
-                    1 + io.random() % (1 << (3 * collisions - 1).min(MAX_BACKOFF_MS.ilog2()))
+                    // Whoever comes back is older than the holder, and displaces it. In a crowd that must be
+                    // rare, and the more so the longer our own collisions have taken.
+                    let window = 8 * collisions + 32 * clock.awake_ms(io);
+                    1 + u64::from(io.random()) % window.min(MAX_BACKOFF_MS)
                 }
             };
             if wait_ms > 0 {
-                clock.sleep(io, wait_ms.into()).await?;
+                clock.sleep(io, wait_ms).await?;
             }
         }
         Err(Error::new(Code::LockTimeout, "others kept the claim for too long").at(&folder))
@@ -198,8 +200,8 @@ impl<'a> Claim<'a> {
         }
         self.evictions += 1;
         // Whoever evicted us needs time to finish, and we are older than they are.
-        let backoff = 1 + self.io.random() % MAX_BACKOFF_MS;
-        self.evictions < MAX_EVICTIONS && self.io.sleep(backoff.into()).await.is_ok()
+        let backoff = 1 + u64::from(self.io.random()) % MAX_BACKOFF_MS;
+        self.evictions < MAX_EVICTIONS && self.io.sleep(backoff).await.is_ok()
     }
 
     /// Writes the file that [`commit`](Self::commit) will put in a target's place, with the permissions of `old`.

@@ -20,6 +20,8 @@ mod hooks;
 pub mod ops;
 #[cfg(feature = "primitives")]
 mod primitives;
+#[cfg(feature = "primitives")]
+mod rehearsal;
 mod signature;
 #[cfg(feature = "state")]
 mod state;

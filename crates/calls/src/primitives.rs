@@ -9,6 +9,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::args::{args, choices, options};
+use crate::rehearsal::rehearse;
 use crate::signature::Shape;
 use crate::table::calls;
 use crate::thread::Thread;
@@ -22,6 +23,7 @@ struct Held {
 
 args! {
     lock::Inodes as Shape::Context => |args| args.thread.inodes();
+    Option<fn(&Io)> as Shape::Context => |_args| None;
 }
 
 choices! {
@@ -33,7 +35,7 @@ choices! {
 }
 
 options! {
-    lock::Options { mode, mechanism, links = Links::Follow, tenure, stale_ms, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
+    lock::Options { mode, mechanism, links = Links::Follow, tenure, stale_ms, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes, on_wait }
     Backoff { retries = Self::default().retries, base_ms = Self::default().base_ms, max_ms = Self::default().max_ms }
     WriteOptions<'a> { mode, fsync = Self::default().fsync, verify = false, links = Links::Follow, fence }
     AppendOptions { max_bytes, mode, fail_open = false }
@@ -53,7 +55,10 @@ calls! {
     fn is_transient_fs_stderr(text: &str, stale_errno: u32) -> bool { fs::shows_transient_error(text, stale_errno) }
 
     fn acquire_lock(io: &Io, thread: &Thread, path: &str, lock: lock::Options) -> Held {
-        let guard = lock::acquire(io, path, &lock).await?;
+        // JavaScript holds a lease only around an update.
+        let rehearses = cfg!(target_family = "wasm") && lock.tenure == lock::Tenure::Lease;
+        let on_wait = rehearses.then_some(rehearse as fn(&Io));
+        let guard = lock::acquire(io, path, &lock::Options { on_wait, ..lock }).await?;
         Held { claim: guard.claim().map(str::to_owned), id: thread.keep(None, guard) }
     }
     fn renew_lock(io: &Io, claim: &str) -> () { lock::renew(io, claim).await? }

@@ -22,7 +22,7 @@ use super::role::Role;
 use super::survey::{Scrutiny, Survey};
 use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Mode, Options, Tenure, Wait};
 use crate::owner::{Tag, Witness, orphans, sibling, temp};
-use crate::sys::{Access, Code, Durability, File, Io, Result, if_present};
+use crate::sys::{Access, Code, Durability, File, Io, Result, if_present, outlined};
 
 const RENEW_MS: u64 = 100;
 const MAX_LAST_COLLISIONS: u32 = 8;
@@ -85,7 +85,7 @@ pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<
     let (options, survey, pace) = (wait.options, Survey::default(), Pace::default());
     let mut waiter =
         Waiter { io, folder, options, tag, survey, pace, claim: None, witness: None, ticket: None };
-    let outcome = waiter.wait_for_turn(wait).await;
+    let outcome = outlined(waiter.wait_for_turn(wait)).await;
     // Cleaning up has a budget of its own.
     io.limit_retries(None);
     let Waiter { folder, tag, claim, witness, ticket, .. } = waiter;
@@ -114,7 +114,7 @@ impl Waiter<'_> {
                 }
                 if !self.is_our_turn(is_last) {
                     break;
-                } else if let Some(claim) = self.try_claim(is_last).await? {
+                } else if let Some(claim) = outlined(self.try_claim(is_last)).await? {
                     return Ok(claim);
                 }
             }
@@ -124,7 +124,7 @@ impl Waiter<'_> {
             } else if is_last {
                 return Err(wait.timeout(io, &self.explain()));
             }
-            self.renew_ticket().await?;
+            outlined(self.renew_ticket()).await?;
             let ms = self.pace.next_pause(io, self.tag.time, self.survey.ahead);
             wait.pause(io, ms).await?;
         }

@@ -4,7 +4,7 @@ use super::holder::Holder;
 use super::role::Role;
 use super::wait::{Mode, Options};
 use crate::owner::Tag;
-use crate::sys::{Entry, Io, Result, if_present};
+use crate::sys::{Entry, Io, Result, if_present, outlined};
 
 pub(super) const LAPSE_MS: u64 = 500;
 pub(super) const STARVED_MS: u64 = 250;
@@ -39,28 +39,13 @@ impl Survey {
         options: &Options,
         scrutiny: Scrutiny<'_>,
     ) -> Result<Self> {
-        let (mut survey, mut ahead) = (Self::default(), Vec::new());
-        for entry in if_present(io.list(folder).await)?.unwrap_or_default() {
-            let Some(tag) = Tag::of(&entry).filter(|tag| !tag.is_same_wait(ours)) else { continue };
-            let role = Role::parse(&tag.label);
-            let conflicts = role.conflicts_with(options.mode);
-            let holder = match (role, scrutiny) {
-                (Role::Draft, _) => {
-                    survey.drafts.push(entry);
-                    continue;
-                }
-                (Role::Ticket(_, renewed), _) => {
-                    if io.now().abs_diff(renewed) > LAPSE_MS {
-                        remove(io, folder, &tag).await;
-                    } else if conflicts && tag.is_older_than(ours) {
-                        ahead.push(tag);
-                    }
-                    continue;
-                }
-                (_, Scrutiny::SeenIn(last)) if !last.claims.contains(&tag) => {
-                    Holder::glance(io, tag, role).await
-                }
-                _ => Holder::examine(io, folder, tag, role).await,
+        let entries = if_present(io.list(folder).await)?.unwrap_or_default();
+        let Listing { claims, drafts, lapsed, ahead } = Listing::sort(entries, ours, options.mode, io.now());
+        let mut survey = Self { drafts, ahead: ahead.len() as u64, ..Self::default() };
+        for (tag, role) in claims {
+            let holder = match scrutiny {
+                Scrutiny::SeenIn(last) if !last.claims.contains(&tag) => Holder::glance(io, tag, role).await,
+                _ => outlined(Holder::examine(io, folder, tag, role)).await,
             };
             // Whoever may be alive keeps the lock until their claim has really gone: their fence goes by it.
             if holder.has_forfeited(io, options.stale_ms)
@@ -69,15 +54,49 @@ impl Survey {
                 continue;
             }
             survey.claims.push(holder.tag.clone());
-            if conflicts && (survey.holder.is_none() || holder.tag.owner == io.me()) {
+            if role.conflicts_with(options.mode) && (survey.holder.is_none() || holder.tag.owner == io.me()) {
                 survey.holder = Some(holder);
             }
         }
-        survey.ahead = ahead.len() as u64;
+        for tag in lapsed {
+            remove(io, folder, &tag).await;
+        }
         let must_yield =
             |first: &Tag| options.mode == Mode::Shared || io.now().saturating_sub(first.time) >= STARVED_MS;
         survey.yield_to = oldest_living(io, folder, ahead).await.filter(must_yield);
         Ok(survey)
+    }
+}
+
+/// The entries of others, by what a waiter has to do about them.
+#[derive(Default)]
+struct Listing {
+    claims: Vec<(Tag, Role)>,
+    drafts: Vec<Entry>,
+    lapsed: Vec<Tag>,
+    /// Older tickets that conflict with ours.
+    ahead: Vec<Tag>,
+}
+
+impl Listing {
+    // For the reason of `outlined`: this loop is a waiter's hottest.
+    #[inline(never)]
+    fn sort(entries: Vec<Entry>, ours: &Tag, mode: Mode, now: u64) -> Self {
+        let mut listing = Self::default();
+        for entry in entries {
+            let Some(tag) = Tag::of(&entry).filter(|tag| !tag.is_same_wait(ours)) else { continue };
+            match Role::parse(&tag.label) {
+                Role::Draft => listing.drafts.push(entry),
+                Role::Ticket(_, renewed) if now.abs_diff(renewed) > LAPSE_MS => listing.lapsed.push(tag),
+                role @ Role::Ticket(..) => {
+                    if role.conflicts_with(mode) && tag.is_older_than(ours) {
+                        listing.ahead.push(tag);
+                    }
+                }
+                role => listing.claims.push((tag, role)),
+            }
+        }
+        listing
     }
 }
 

@@ -42,6 +42,12 @@ impl Io {
         }
     }
 
+    /// The context of another call of the same thread, on `host`.
+    #[must_use]
+    pub fn with_host(&self, host: Arc<dyn Host>) -> Self {
+        Self::new(host, self.caller.clone())
+    }
+
     /// Whether the caller runs on Windows. A WASM module cannot know that by itself.
     pub fn is_windows(&self) -> bool {
         self.caller.windows

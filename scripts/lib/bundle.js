@@ -95,7 +95,11 @@ async function buildFile(outfile, { plugins = [], ...options }) {
   // Taken as a script, it keeps its top-level names, and only its local ones get shorter.
   if (options.format === "cjs") {
     const { transform } = await import("esbuild");
-    ({ code } = await transform(await compileEagerly(code), { minify: true, lineLimit: 200, target: TARGET }));
+    ({ code } = await transform(await compileEagerly(code), {
+      minify: true,
+      lineLimit: 200,
+      target: TARGET,
+    }));
   }
   writeFileSync(outfile, code);
   const [{ inputs, exports }] = Object.values(metafile?.outputs ?? {});

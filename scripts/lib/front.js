@@ -43,7 +43,8 @@ export async function frontOf(bodyPath) {
     else if (name in places) add("paths", `(dir) => below(dir, "${places[name]("").replaceAll(sep, "/")}")`);
     else {
       const call = value.constructor.name === "AsyncFunction" ? "callAsync" : "call";
-      add("functions", `(...args) => ${call}("${name}", args)`);
+      // V8 only skims these, where it would parse arrow functions in full.
+      groups.functions.push(`export function ${name}(...args) { return ${call}("${name}", args); }\n`);
     }
   }
   return [`${head.trimEnd()}\n`, ...Object.values(groups).map((lines) => lines.join(""))].join("\n");

@@ -12,6 +12,17 @@ const sha256 = (text) => createHash("sha256").update(text).digest("hex");
 const undated = (text) => text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, "NOW");
 const AT = "2026-12-01T09:00:00.000Z";
 
+test("the files that only the plugin reads have their places", () => {
+  assert.deepEqual(
+    [state.contextPath, state.includePath, state.ignorePath, state.repetitionsPath].map((path) =>
+      path("shop"),
+    ),
+    ["context.md", "include", "ignore", "state/repetitions.json"].map((name) =>
+      join("shop", ".codex-pair", name),
+    ),
+  );
+});
+
 test("every writer puts its documented bytes where its path function says", async () => {
   const dir = tempDir();
   state.setPluginRoot(join(write(join(tempDir(), "package.json"), '{"version":"1.2.3"}'), ".."));

@@ -56,7 +56,7 @@ calls! {
 
     fn acquire_lock(io: &Io, thread: &Thread, path: &str, lock: lock::Options) -> Held {
         // JavaScript holds a lease only around an update.
-        let rehearses = cfg!(target_family = "wasm") && lock.tenure == lock::Tenure::Lease;
+        let rehearses = !io.is_native() && lock.tenure == lock::Tenure::Lease;
         let on_wait = rehearses.then_some(rehearse as fn(&Io));
         let guard = lock::acquire(io, path, &lock::Options { on_wait, ..lock }).await?;
         Held { claim: guard.claim().map(str::to_owned), id: thread.keep(None, guard) }

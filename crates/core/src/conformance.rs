@@ -181,7 +181,7 @@ impl Suite<'_> {
         self.check("random numbers differ", (0..4).any(|_| io.random() != io.random()));
 
         let [first, second] = [self.open("a", Access::Append).await, self.open("a", Access::Append).await];
-        if io.host.is_native() {
+        if io.is_native() {
             let takes = |file, shared| self.must(Op::TryLock { file, shared });
             let got = [takes(first, true).await.count(), takes(second, false).await.count()];
             io.host.close(first);
@@ -209,7 +209,7 @@ impl Suite<'_> {
         self.io.host.close(file);
         let answers =
             [while_open, self.io.perform_once(Op::IsHeld { path: &second }).await.map(Reply::count)];
-        let may_refuse = !self.io.host.is_native() && !self.io.is_windows();
+        let may_refuse = !self.io.is_native() && !self.io.is_windows();
         let holds = answers == [Ok(1), Ok(0)] || (may_refuse && answers == [Err(Code::Unsupported); 2]);
         self.check(&format!("a file is held while it is open, not {answers:?}"), holds);
 

@@ -10,7 +10,7 @@ const LONG_BYTES: usize = 8192;
 /// [`hex`], by the host if that is faster.
 pub async fn hex_of_long(io: &Io, bytes: &[u8]) -> String {
     if bytes.len() >= LONG_BYTES
-        && !io.host.is_native()
+        && !io.is_native()
         && let Ok(reply) = io.perform_once(Op::Sha256 { bytes }).await
         && let Ok(hex) = String::from_utf8(reply.bytes())
     {

@@ -29,7 +29,7 @@ enum Held {
 /// Waits for the lock on `path`, which need not exist.
 pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     let mut wait = Wait::start(io, path, options);
-    if options.mechanism == Mechanism::Kernel && !io.host.is_native() {
+    if options.mechanism == Mechanism::Kernel && !io.is_native() {
         let cause = "kernel: true needs the native addon, and backendInfo() tells why WASM runs instead";
         return Err(Error::new(Code::Unsupported, cause).at(path));
     }

@@ -42,7 +42,7 @@ impl Witness {
 /// On Linux, `node:fs` cannot lock, and only a boot id tells one kernel from another.
 fn can_testify(io: &Io) -> bool {
     match &*io.identity().platform {
-        "linux" => io.host.is_native() && io.me().domain.boot != 0,
+        "linux" => io.is_native() && io.me().domain.boot != 0,
         _ => true,
     }
 }

@@ -206,15 +206,11 @@ impl File {
                 io.log_err(self.perform(io, set_owner(now.uid)).await);
             }
         }
-        if io.host.is_native() {
+        if io.is_native() {
             if_present(io.perform(Op::CopyAttributes { from: path, to: &self.path }, path).await)?;
         }
         // An access control list brings a mode with it.
-        if now.mode == old.mode && !io.host.is_native() {
-            Ok(())
-        } else {
-            self.try_set_mode(io, old.mode).await
-        }
+        if now.mode == old.mode && !io.is_native() { Ok(()) } else { self.try_set_mode(io, old.mode).await }
     }
 
     pub(crate) async fn try_lock(&self, io: &Io, shared: bool) -> Result<bool> {

@@ -48,6 +48,11 @@ impl Io {
         Self::new(host, self.caller.clone())
     }
 
+    /// See [`Host::is_native`].
+    pub fn is_native(&self) -> bool {
+        self.host.is_native()
+    }
+
     /// Whether the caller runs on Windows. A WASM module cannot know that by itself.
     pub fn is_windows(&self) -> bool {
         self.caller.windows

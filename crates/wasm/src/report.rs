@@ -51,7 +51,7 @@ pub fn allow_late_close(file: Handle) {
 
 pub fn deliver(envelope: String) -> *const f64 {
     let Pending { closes, mut may_close_late, op_count, ops } = PENDING.take();
-    let mut row = Vec::new();
+    let mut row = Vec::with_capacity(4 + 2 * closes.len() + ops.len());
     envelope.as_str().put(&mut row);
     closes.len().put(&mut row);
     for file in closes {

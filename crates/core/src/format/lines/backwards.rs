@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::sys::{File, Io, Result};
 
-const FIRST_CHUNK: u64 = 64 << 10;
+const FIRST_CHUNK: u64 = 16 << 10;
 const LARGEST_CHUNK: u64 = 512 << 10;
 
 /// Walks a file's lines from the last to the first, with one chunk in memory.

@@ -31,6 +31,8 @@ fn structure(text: &str) -> impl Iterator<Item = (usize, u8, usize)> {
 
 /// Where `text`, which need not be valid, first nests deeper than `max_depth`.
 pub(super) fn too_deep_at(text: &str, max_depth: usize) -> Option<usize> {
+    // Most texts have too few brackets to need the walk.
+    memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(max_depth)?;
     structure(text)
         .find(|&(_, byte, depth)| depth == max_depth && matches!(byte, b'[' | b'{'))
         .map(|(at, ..)| at)

@@ -115,6 +115,22 @@ fn a_waiter_that_was_frozen_for_a_day_still_waits_its_turn() {
 }
 
 #[test]
+fn a_waiter_that_was_frozen_at_any_step_watches_a_new_claim_for_a_second() {
+    for steps in 0..12 {
+        let machine = Machine::new(0);
+        let mut sleeper = machine.spawn();
+        machine.write(&format!("{LOCKS}/pause.1.{FOREIGN}"), "");
+        sleeper.begin(&json!(["record_review_failure", DIR, "0"]));
+        assert!((0..steps).all(|_| sleeper.step().is_none()));
+        machine.wait(60_000);
+        let claim = format!("{LOCKS}/pause.2.{FOREIGN}");
+        machine.write(&claim, "");
+        keep_waiting(&machine, &mut sleeper, 800);
+        assert!(machine.read(&claim).is_some(), "frozen after {steps} steps");
+    }
+}
+
+#[test]
 fn a_wait_ends_with_its_budget_even_in_retries() {
     for (fault, code) in [(None, "ELOCKTIMEOUT"), (Some(Fault::Always("scandir", Code::Busy)), "EBUSY")] {
         let machine = Machine::new(0);

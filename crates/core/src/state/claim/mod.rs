@@ -134,7 +134,7 @@ impl<'a> Claim<'a> {
         let (mut collisions, mut looks) = (0, 0);
         let mut tag = self.place(&folder).await?;
         for _ in 0..MAX_SURVEYS {
-            let wait_ms = match rivals.survey(io, &tag, clock.elapsed_ms(io)).await? {
+            let wait_ms = match rivals.survey(io, &tag, &clock).await? {
                 Standing::Holding => return Ok(()),
                 Standing::Next => {
                     looks += 1;

@@ -2,7 +2,7 @@
 
 use crate::owner::Tag;
 use crate::owner::orphans::{clear_if_orphan, remove_entry};
-use crate::sys::{Io, Result};
+use crate::sys::{Io, Result, Stopwatch};
 
 /// How long a waiter watches a claim of a live process before it takes that process for frozen.
 const FROZEN_MS: u64 = 1000;
@@ -31,22 +31,25 @@ impl<'a> Rivals<'a> {
         Self { folder, watched: Vec::new(), tidied: false }
     }
 
-    /// Lists the folder and evicts the dead and the frozen. `clock_ms` is how long we have waited.
-    pub(super) async fn survey(&mut self, io: &Io, ours: &Tag, clock_ms: u64) -> Result<Standing> {
+    /// Lists the folder and evicts the dead and the frozen. `clock` has run since we began to wait.
+    pub(super) async fn survey(&mut self, io: &Io, ours: &Tag, clock: &Stopwatch) -> Result<Standing> {
         let watched = std::mem::take(&mut self.watched);
         let tidy = !std::mem::replace(&mut self.tidied, true);
         let mut listed = false;
-        for entry in io.list(self.folder).await? {
+        // A watch begins after one listing and ends before another, so our own freeze counts against nobody.
+        let (before_ms, entries) = (clock.elapsed_ms(io), io.list(self.folder).await?);
+        let after_ms = clock.elapsed_ms(io);
+        for entry in entries {
             match Tag::of(&entry) {
                 Some(tag) if tag == *ours => listed = true,
                 Some(tag) if tag.label == ours.label => {
                     let first_seen = watched.iter().find(|(known, _)| *known == tag).map(|&(_, at)| at);
                     let stuck = match first_seen {
                         None => tag.owner.has_vanished(io).await,
-                        Some(at) => clock_ms - at >= FROZEN_MS || tag.is_dead(io).await,
+                        Some(at) => before_ms - at >= FROZEN_MS || tag.is_dead(io).await,
                     };
                     if !(stuck && remove_entry(io, self.folder, &entry).await?) {
-                        self.watched.push((tag, first_seen.unwrap_or(clock_ms)));
+                        self.watched.push((tag, first_seen.unwrap_or(after_ms)));
                     }
                 }
                 _ if tidy => clear_if_orphan(io, self.folder, &entry).await,

@@ -1,15 +1,10 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 // `codex-pair-state/lock`: a lock on a path, between threads and processes.
 
-import {
-  checkFunction,
-  checkOptions,
-  checkPath,
-  checkSyncResult,
-  unlessIndex,
-} from "./internal/arguments.js";
-import { Hold } from "./internal/hold.js";
-import { calls } from "./internal/primitives.js";
+import { calls } from "./backend/primitives.js";
+import { Hold } from "./lock/hold.js";
+import { checkFunction, checkOptions, checkSyncResult, unlessIndex } from "./support/arguments.js";
+import { checkPath } from "./support/paths.js";
 
 /**
  * @typedef {object} LockOptions

@@ -1,11 +1,11 @@
 // `codex-pair-state/pure`: the functions that touch no file, on WASM alone.
 
 import wasm from "wasm:state";
+import { open } from "./backend/envelope.js";
+import { onFirstCall, unavailable } from "./backend/loading.js";
 import { stateCalls } from "./generated/calls.js";
-import { open } from "./internal/envelope.js";
-import { onFirstCall, unavailable } from "./internal/loading.js";
-import { pureFunctions } from "./internal/pure.js";
-import { messageOf } from "./internal/report.js";
+import { pureFunctions } from "./pure/functions.js";
+import { messageOf } from "./support/report.js";
 
 const { binding } = onFirstCall(() => {
   try {

@@ -1,24 +1,24 @@
 // `codex-pair-state/store`: what a hook remembers between its runs.
 
 import wasm from "wasm:primitives";
+import { connect } from "./backend/connect.js";
+import { toJson } from "./backend/envelope.js";
+import { calls as lockCalls } from "./backend/primitives.js";
 import { storeCalls } from "./generated/calls.js";
+import { markLocksAtExit } from "./lock/exit.js";
+import { isSurelyAbsent } from "./store/absent.js";
+import { checkJson } from "./store/value.js";
 import {
   checkFunction,
   checkNumber,
   checkOptions,
-  checkPath,
   checkString,
   checkSyncResult,
-} from "./internal/arguments.js";
-import { connect } from "./internal/backend.js";
-import { homeDir, nodePath } from "./internal/builtins.js";
-import { toJson } from "./internal/envelope.js";
-import { markLocksAtExit } from "./internal/exit.js";
-import { calls as lockCalls } from "./internal/primitives.js";
-import { quietly } from "./internal/report.js";
-import { refuseSlip } from "./internal/slip.js";
-import { isSurelyAbsent } from "./store/absent.js";
-import { checkJson } from "./store/value.js";
+} from "./support/arguments.js";
+import { homeDir, nodePath } from "./support/builtins.js";
+import { checkPath } from "./support/paths.js";
+import { quietly } from "./support/report.js";
+import { refuseSlip } from "./support/slip.js";
 
 const { calls } = connect(storeCalls, wasm);
 

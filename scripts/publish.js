@@ -4,8 +4,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { addonPackage } from "../js/backend/platform.js";
 import { npmCommand } from "../js/cli/npm.js";
-import { addonPackage } from "../js/internal/platform.js";
 import { PLATFORMS, readManifest } from "./lib/manifest.js";
 import { tarballName } from "./lib/pack.js";
 import { fail, output, ROOT } from "./lib/run.js";

@@ -1,7 +1,7 @@
 // `ack`: concerns that a person has decided to live with.
 
-import { messageOf } from "../internal/report.js";
 import { addAck, readAcks, removeAck } from "../state.js";
+import { messageOf } from "../support/report.js";
 import { UsageError } from "./command.js";
 import { printConcern, printConcerns, printText } from "./concerns.js";
 import { calls } from "./core.js";

@@ -1,9 +1,9 @@
 // Gets a platform's prebuilt addon, for a vendored copy.
 
+import { addonPaths } from "../backend/addon.js";
+import { ADDON_FILE, addonPackage, vendoredAddon } from "../backend/platform.js";
 import { TABLE_HASH } from "../generated/constants.js";
-import { addonPaths } from "../internal/addon.js";
-import { builtin, fs, nodePath } from "../internal/builtins.js";
-import { ADDON_FILE, addonPackage, vendoredAddon } from "../internal/platform.js";
+import { builtin, fs, nodePath } from "../support/builtins.js";
 import { npmCommand } from "./npm.js";
 
 const TAR_BLOCK = 512;

@@ -1,8 +1,8 @@
 // Makes a plugin's state module the package's front: `dist/state.mjs`, with its settings filled in.
 
 import { parse } from "es-module-lexer";
-import { builtin, fs, nodePath } from "../internal/builtins.js";
-import { VENDOR_MANIFEST } from "../internal/platform.js";
+import { VENDOR_MANIFEST } from "../backend/platform.js";
+import { builtin, fs, nodePath } from "../support/builtins.js";
 import { UsageError } from "./command.js";
 import { place } from "./vendor.js";
 

@@ -1,11 +1,11 @@
 // What a diagnosis needs that only JavaScript can know.
 
-import { bundleDir, fs, nodePath } from "../internal/builtins.js";
-import { toJson } from "../internal/envelope.js";
-import { platformNames, VENDOR_MANIFEST, vendoredAddon } from "../internal/platform.js";
-import { quietly } from "../internal/report.js";
-import { failuresPauseTtl, maxLogBytes, quotaPauseTtl } from "../internal/variables.js";
+import { toJson } from "../backend/envelope.js";
+import { platformNames, VENDOR_MANIFEST, vendoredAddon } from "../backend/platform.js";
 import { backendInfo } from "../state.js";
+import { bundleDir, fs, nodePath } from "../support/builtins.js";
+import { quietly } from "../support/report.js";
+import { failuresPauseTtl, maxLogBytes, quotaPauseTtl } from "../support/variables.js";
 import { calls } from "./core.js";
 import { causeOf } from "./text.js";
 import { readManifest } from "./vendor.js";

@@ -1,7 +1,7 @@
 // `log --follow`: wakes whenever the log may have changed.
 
-import { fs } from "../internal/builtins.js";
-import { quietly } from "../internal/report.js";
+import { fs } from "../support/builtins.js";
+import { quietly } from "../support/report.js";
 
 /** Change notices do not come from every file system, nor from a folder that was deleted and made again. */
 const POLL_MS = 200;

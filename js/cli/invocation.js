@@ -1,6 +1,6 @@
 // How to start this command again from the user's shell. It is seldom on the PATH.
 
-import { fs, nodePath } from "../internal/builtins.js";
+import { fs, nodePath } from "../support/builtins.js";
 
 const NAME = "codex-pair-state";
 const isWindows = process.platform === "win32";

@@ -1,7 +1,7 @@
 // `log`: the newest entries, and with `--follow` those to come.
 
-import { nodePath } from "../internal/builtins.js";
 import { logPath, pairRoot } from "../state.js";
+import { nodePath } from "../support/builtins.js";
 import { UsageError } from "./command.js";
 import { calls } from "./core.js";
 import { follow } from "./follow.js";

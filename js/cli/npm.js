@@ -1,6 +1,6 @@
 // Runs npm itself.
 
-import { nodePath } from "../internal/builtins.js";
+import { nodePath } from "../support/builtins.js";
 
 /**
  * The program and arguments that run npm without a shell, which its shim would need on Windows.

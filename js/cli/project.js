@@ -1,7 +1,7 @@
 // The project that a command works on, and how its paths and the next command are spelled for the user.
 
-import { fs, nodePath } from "../internal/builtins.js";
 import { findMarkerDir, pairRoot } from "../state.js";
+import { fs, nodePath } from "../support/builtins.js";
 import { UsageError } from "./command.js";
 import { calls } from "./core.js";
 import { pathArgument, program, quoted } from "./invocation.js";

@@ -2,7 +2,7 @@
 
 import { defaultTelemetryLog } from "../hooks/core.js";
 import { aggregateTelemetry, isTelemetryEnabled } from "../hooks.js";
-import { fs, nodePath } from "../internal/builtins.js";
+import { fs, nodePath } from "../support/builtins.js";
 import { paint, print, printJson, printSection, say } from "./terminal.js";
 import { plural } from "./text.js";
 

@@ -2,7 +2,7 @@
 
 import widthOf from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { printable } from "../internal/report.js";
+import { printable } from "../support/report.js";
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 const MIN_TEXT_WIDTH = 10;

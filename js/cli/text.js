@@ -1,7 +1,7 @@
 // Text for people: plurals, widths, and values that a file may hold in any shape.
 
 import widthOf from "string-width";
-import { messageOf, printable } from "../internal/report.js";
+import { messageOf, printable } from "../support/report.js";
 
 /** @type {(count: number, noun: string) => string} */
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;

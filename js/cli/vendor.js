@@ -3,8 +3,8 @@
 // The copy's manifest lists its files. That tells an older copy, which may be replaced, from somebody's work.
 // No name is ever taken from a manifest as a path: it only vouches for what a listing found.
 
-import { bundleDir, fs, nodePath } from "../internal/builtins.js";
-import { VENDOR_MANIFEST as MANIFEST, vendoredAddon } from "../internal/platform.js";
+import { VENDOR_MANIFEST as MANIFEST, vendoredAddon } from "../backend/platform.js";
+import { bundleDir, fs, nodePath } from "../support/builtins.js";
 import { readAddon } from "./addons.js";
 import { UsageError } from "./command.js";
 import { suggestion } from "./help.js";

@@ -1,15 +1,8 @@
-import {
-  checkFilePath,
-  checkFlag,
-  checkMode,
-  checkNumber,
-  checkOptions,
-  checkPath,
-  checkString,
-} from "../internal/arguments.js";
-import { callInTurn, callInTurnSync, lockRequest } from "../internal/locking.js";
-import { calls } from "../internal/primitives.js";
-import { debug } from "../internal/report.js";
+import { calls } from "../backend/primitives.js";
+import { callInTurn, callInTurnSync, lockRequest } from "../lock/request.js";
+import { checkFlag, checkMode, checkNumber, checkOptions, checkString } from "../support/arguments.js";
+import { checkFilePath, checkPath } from "../support/paths.js";
+import { debug } from "../support/report.js";
 import { failedWrite } from "./fail-open.js";
 
 /**

@@ -1,4 +1,4 @@
-import { debug } from "../internal/report.js";
+import { debug } from "../support/report.js";
 
 /**
  * What a failed write comes to: `false` with `failOpen`, unless the caller is at fault or has aborted.

@@ -1,7 +1,7 @@
-import { checkSyncResult } from "../internal/arguments.js";
-import { asyncCalls, calls } from "../internal/primitives.js";
-import { Update } from "../internal/update.js";
+import { asyncCalls, calls } from "../backend/primitives.js";
+import { checkSyncResult } from "../support/arguments.js";
 import { failedWrite } from "./fail-open.js";
+import { Update } from "./update.js";
 
 /**
  * @template T

@@ -1,6 +1,7 @@
-import { checkNumber, checkOptions, checkPath, checkString, unlessIndex } from "../internal/arguments.js";
-import { builtin, nodePath } from "../internal/builtins.js";
-import { asyncCalls } from "../internal/primitives.js";
+import { asyncCalls } from "../backend/primitives.js";
+import { checkNumber, checkOptions, checkString, unlessIndex } from "../support/arguments.js";
+import { builtin, nodePath } from "../support/builtins.js";
+import { checkPath } from "../support/paths.js";
 
 /**
  * @typedef {object} Payload

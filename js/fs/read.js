@@ -1,6 +1,7 @@
-import { checkLinks, checkNumber, checkOptions, checkPath, unlessIndex } from "../internal/arguments.js";
-import { isMissing } from "../internal/missing.js";
-import { asyncCalls, calls } from "../internal/primitives.js";
+import { asyncCalls, calls } from "../backend/primitives.js";
+import { checkLinks, checkNumber, checkOptions, unlessIndex } from "../support/arguments.js";
+import { isMissing } from "../support/missing.js";
+import { checkPath } from "../support/paths.js";
 
 /**
  * @template T

@@ -1,3 +1,4 @@
+import { calls } from "../backend/primitives.js";
 import { TRANSIENT_CODES } from "../generated/constants.js";
 import {
   checkFunction,
@@ -7,10 +8,9 @@ import {
   checkString,
   checkSyncResult,
   unlessIndex,
-} from "../internal/arguments.js";
-import { codeOf, staleErrno } from "../internal/errno.js";
-import { calls } from "../internal/primitives.js";
-import { abortError, monotonic, sleep, sleepSync } from "../internal/wait.js";
+} from "../support/arguments.js";
+import { codeOf, staleErrno } from "../support/errno.js";
+import { abortError, monotonic, sleep, sleepSync } from "../support/wait.js";
 
 /** The errors that a busy kernel or a flaky mount gives once, and not on the next try. */
 export const TRANSIENT_FS_CODES = new Set(TRANSIENT_CODES);

@@ -1,5 +1,6 @@
-import { checkNumber, checkOptions, checkPath, unlessIndex, wrongArgument } from "../internal/arguments.js";
-import { asyncCalls, calls } from "../internal/primitives.js";
+import { asyncCalls, calls } from "../backend/primitives.js";
+import { checkNumber, checkOptions, unlessIndex, wrongArgument } from "../support/arguments.js";
+import { checkPath } from "../support/paths.js";
 
 /**
  * @typedef {object} SweepOptions

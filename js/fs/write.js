@@ -1,13 +1,7 @@
-import {
-  checkData,
-  checkFilePath,
-  checkFlag,
-  checkLinks,
-  checkMode,
-  checkOptions,
-} from "../internal/arguments.js";
-import { asyncCalls, calls } from "../internal/primitives.js";
-import { inTurn } from "../internal/turns.js";
+import { asyncCalls, calls } from "../backend/primitives.js";
+import { checkData, checkFlag, checkLinks, checkMode, checkOptions } from "../support/arguments.js";
+import { checkFilePath } from "../support/paths.js";
+import { inTurn } from "../support/queue.js";
 import { failedWrite } from "./fail-open.js";
 
 /**

@@ -1,7 +1,7 @@
+import { toJson } from "../backend/envelope.js";
 import { AUTOCOMPACT_KEY } from "../generated/constants.js";
-import { checkString, unlessIndex } from "../internal/arguments.js";
-import { homeDir, nodePath } from "../internal/builtins.js";
-import { toJson } from "../internal/envelope.js";
+import { checkString, unlessIndex } from "../support/arguments.js";
+import { homeDir, nodePath } from "../support/builtins.js";
 import { calls, checkAnyPath, checkObject } from "./core.js";
 
 export { AUTOCOMPACT_KEY };

@@ -1,4 +1,4 @@
-import { checkOptions, unlessIndex } from "../internal/arguments.js";
+import { checkOptions, unlessIndex } from "../support/arguments.js";
 import { calls, checkAnyPath, checkFinite } from "./core.js";
 
 /** An older record counts as none, so that a crashed build does not hold its phase for ever. */

@@ -1,10 +1,11 @@
 // The way to the core for `/hooks`, and the arguments that only these functions take.
 
 import wasm from "wasm:hooks";
+import { connect } from "../backend/connect.js";
 import { hooksCalls } from "../generated/calls.js";
-import { checkPath, checkString, wrongArgument } from "../internal/arguments.js";
-import { connect } from "../internal/backend.js";
-import { homeDir, nodePath } from "../internal/builtins.js";
+import { checkString, wrongArgument } from "../support/arguments.js";
+import { homeDir, nodePath } from "../support/builtins.js";
+import { checkPath } from "../support/paths.js";
 
 export const { calls } = connect(hooksCalls, wasm);
 

@@ -1,4 +1,5 @@
-import { checkPath, checkString, unlessIndex } from "../internal/arguments.js";
+import { checkString, unlessIndex } from "../support/arguments.js";
+import { checkPath } from "../support/paths.js";
 import { calls, locate, spelledPath } from "./core.js";
 
 /** The most characters that a `CLAUDE.md` should have. */

@@ -1,13 +1,8 @@
-import {
-  checkFunction,
-  checkString,
-  checkSyncResult,
-  currentOrNoDir,
-  unlessIndex,
-} from "../internal/arguments.js";
-import { builtin } from "../internal/builtins.js";
-import { Hold } from "../internal/hold.js";
-import { refuseSlip } from "../internal/slip.js";
+import { Hold } from "../lock/hold.js";
+import { checkFunction, checkString, checkSyncResult, unlessIndex } from "../support/arguments.js";
+import { builtin } from "../support/builtins.js";
+import { currentOrNoDir } from "../support/paths.js";
+import { refuseSlip } from "../support/slip.js";
 import { calls, checkAnyPath, checkObject } from "./core.js";
 
 /** @typedef {Record<string, any>} GuardState */

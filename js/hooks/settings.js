@@ -1,4 +1,4 @@
-import { checkData, checkOptions, wrongArgument } from "../internal/arguments.js";
+import { checkData, checkOptions, wrongArgument } from "../support/arguments.js";
 import { calls } from "./core.js";
 
 /**

@@ -1,4 +1,4 @@
-import { checkString } from "../internal/arguments.js";
+import { checkString } from "../support/arguments.js";
 import { calls } from "./core.js";
 
 /**

@@ -1,6 +1,6 @@
-import { checkPath } from "../internal/arguments.js";
-import { homeDir, nodePath } from "../internal/builtins.js";
-import { quietly } from "../internal/report.js";
+import { homeDir, nodePath } from "../support/builtins.js";
+import { checkPath } from "../support/paths.js";
+import { quietly } from "../support/report.js";
 import { calls, defaultTelemetryLog } from "./core.js";
 
 /**

@@ -1,6 +1,6 @@
-import { checkString } from "../internal/arguments.js";
-import { nodePath } from "../internal/builtins.js";
-import { toJson } from "../internal/envelope.js";
+import { toJson } from "../backend/envelope.js";
+import { checkString } from "../support/arguments.js";
+import { nodePath } from "../support/builtins.js";
 import { calls, checkFinite, locate, spelledPath } from "./core.js";
 
 /** Where hooks note the current turn, below the project's folder. */

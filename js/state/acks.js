@@ -1,5 +1,5 @@
-import { checkString } from "../internal/arguments.js";
-import { toJson } from "../internal/envelope.js";
+import { toJson } from "../backend/envelope.js";
+import { checkString } from "../support/arguments.js";
 import { calls, folder, ifFolder } from "./core.js";
 
 /**

@@ -1,7 +1,7 @@
-import { checkString } from "../internal/arguments.js";
-import { toJson } from "../internal/envelope.js";
-import { quietly } from "../internal/report.js";
-import { inTurn } from "../internal/turns.js";
+import { toJson } from "../backend/envelope.js";
+import { checkString } from "../support/arguments.js";
+import { inTurn } from "../support/queue.js";
+import { quietly } from "../support/report.js";
 import { asyncCalls, folder, ifFolder } from "./core.js";
 
 /** @typedef {{ high: any[], med: any[], low: any[], [more: string]: any }} Concerns */

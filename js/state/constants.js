@@ -1,6 +1,6 @@
 // The names and limits of the on-disk format. The build takes those that the core has too from there.
 
-import { failuresPauseTtl, maxLogBytes, quotaPauseTtl } from "../internal/variables.js";
+import { failuresPauseTtl, maxLogBytes, quotaPauseTtl } from "../support/variables.js";
 
 export {
   ACKS_DIR,

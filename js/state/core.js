@@ -1,11 +1,12 @@
 // The root entry's way to the core.
 
 import wasm from "wasm:state";
+import { connect } from "../backend/connect.js";
 import { stateCalls } from "../generated/calls.js";
-import { absolute, checkString } from "../internal/arguments.js";
-import { connect } from "../internal/backend.js";
-import { nodePath } from "../internal/builtins.js";
-import { quietly } from "../internal/report.js";
+import { checkString } from "../support/arguments.js";
+import { nodePath } from "../support/builtins.js";
+import { absolute } from "../support/paths.js";
+import { quietly } from "../support/report.js";
 
 export const { binding, calls, asyncCalls } = connect(stateCalls, wasm);
 

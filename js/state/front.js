@@ -4,7 +4,7 @@
 // Every other function loads the package's body at its first call.
 
 import Module from "node:module";
-import { evaluate } from "../internal/evaluate.js";
+import { evaluate } from "../support/evaluate.js";
 import { pausePath } from "./places.js";
 
 /** This file's name, and as seen from it: the plugin's root, and the body. */

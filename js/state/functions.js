@@ -1,4 +1,4 @@
-import { pureFunctions } from "../internal/pure.js";
+import { pureFunctions } from "../pure/functions.js";
 import { calls } from "./core.js";
 
 export const { clampReason, computeCacheKey, hashConcernBody, resolveAutoResume } = pureFunctions(

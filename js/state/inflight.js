@@ -1,6 +1,7 @@
-import { checkData, checkPath } from "../internal/arguments.js";
-import { toJson } from "../internal/envelope.js";
-import { quietly } from "../internal/report.js";
+import { toJson } from "../backend/envelope.js";
+import { checkData } from "../support/arguments.js";
+import { checkPath } from "../support/paths.js";
+import { quietly } from "../support/report.js";
 import { calls, folder, ifFolder } from "./core.js";
 import { inflightLockPath } from "./paths.js";
 

@@ -1,14 +1,8 @@
-import {
-  checkNumber,
-  checkOptions,
-  checkPath,
-  checkString,
-  unlessIndex,
-  wrongArgument,
-} from "../internal/arguments.js";
-import { toJson } from "../internal/envelope.js";
-import { quietly } from "../internal/report.js";
-import { inTurn } from "../internal/turns.js";
+import { toJson } from "../backend/envelope.js";
+import { checkNumber, checkOptions, checkString, unlessIndex, wrongArgument } from "../support/arguments.js";
+import { checkPath } from "../support/paths.js";
+import { inTurn } from "../support/queue.js";
+import { quietly } from "../support/report.js";
 import { MAX_LOG_BYTES } from "./constants.js";
 import { asyncCalls, calls, folder } from "./core.js";
 import { clampReason } from "./functions.js";

@@ -1,7 +1,7 @@
 // The places whose names the core works out.
 
-import { checkData, checkString } from "../internal/arguments.js";
-import { nodePath } from "../internal/builtins.js";
+import { checkData, checkString } from "../support/arguments.js";
+import { nodePath } from "../support/builtins.js";
 import { calls } from "./core.js";
 import { acksRoot, cacheRoot, inflightRoot, repetitionsShardsRoot } from "./places.js";
 

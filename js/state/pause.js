@@ -1,4 +1,4 @@
-import { toJson } from "../internal/envelope.js";
+import { toJson } from "../backend/envelope.js";
 import { calls, folder, ifFolder } from "./core.js";
 import { clampReason } from "./functions.js";
 import { readPluginVersion } from "./plugin.js";

@@ -1,7 +1,7 @@
 // The fixed places of a project, spelled as the caller spelled its folder. The front has them too.
 
-import { checkString } from "../internal/arguments.js";
-import { nodePath } from "../internal/builtins.js";
+import { checkString } from "../support/arguments.js";
+import { nodePath } from "../support/builtins.js";
 import * as names from "./constants.js";
 
 /**

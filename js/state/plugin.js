@@ -1,7 +1,8 @@
-import { absolute, checkPath, checkString } from "../internal/arguments.js";
-import { bundleDir, homeDir, nodePath } from "../internal/builtins.js";
-import { quietly } from "../internal/report.js";
-import { threadState } from "../internal/thread.js";
+import { checkString } from "../support/arguments.js";
+import { bundleDir, homeDir, nodePath } from "../support/builtins.js";
+import { absolute, checkPath } from "../support/paths.js";
+import { quietly } from "../support/report.js";
+import { threadState } from "../support/thread.js";
 import { binding, calls } from "./core.js";
 
 /** @type {string | undefined} */

@@ -1,6 +1,6 @@
-import { toJson } from "../internal/envelope.js";
-import { quietly } from "../internal/report.js";
-import { inTurn } from "../internal/turns.js";
+import { toJson } from "../backend/envelope.js";
+import { inTurn } from "../support/queue.js";
+import { quietly } from "../support/report.js";
 import { asyncCalls, calls, folder } from "./core.js";
 
 /** @typedef {{ hash: string, count: number, firstSeenAt: string, lastSeenAt: string }} Repetition */

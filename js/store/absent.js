@@ -1,7 +1,7 @@
 // A hook mostly asks for a key that is not there, and one `lstat` is far cheaper than loading a backend.
 
 import { STORE_FORMAT } from "../generated/constants.js";
-import { isMissing } from "../internal/missing.js";
+import { isMissing } from "../support/missing.js";
 
 /** The texts that stand for themselves in a path, by `crates/core/src/store/layout.rs`. */
 const PLAIN = /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9_-]{1,64}$/;

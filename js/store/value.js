@@ -1,4 +1,4 @@
-import { wrongArgument } from "../internal/arguments.js";
+import { wrongArgument } from "../support/arguments.js";
 
 /**
  * Whether `JSON.stringify` keeps what `value` says. It would turn NaN into `null`, and a Map into `{}`.

@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { DRIVER_FILE } from "../../js/internal/platform.js";
+import { DRIVER_FILE } from "../../js/backend/platform.js";
 import { compileEagerly } from "./eager.js";
 import { readManifest } from "./manifest.js";
 import { ROOT } from "./run.js";
@@ -50,7 +50,7 @@ const wasmFiles = {
       sideEffects: false,
     }));
     bundler.onLoad({ filter: /./, namespace: "wasm" }, ({ path }) => ({
-      contents: `import { wasmFile } from "./internal/wasm/load.js";
+      contents: `import { wasmFile } from "./backend/wasm/load.js";
         export default wasmFile("${path}.wasm", () => {
           try { return ${REQUIRE}("./inline/${path}.wasm.js").default; } catch {}
         });`,
@@ -131,13 +131,13 @@ export const bundleCommonJs = (contents, outfile) =>
   });
 
 /**
- * Writes the driver that `js/internal/wasm/load.js` loads.
+ * Writes the driver that `js/backend/wasm/load.js` loads.
  * @param {string} outDir
  */
 export const bundleDriver = (outDir) =>
   bundleCommonJs(
     `import { TABLE_HASH } from "./generated/constants.js";
-    import { bind } from "./internal/wasm/driver.js";
+    import { bind } from "./backend/wasm/driver.js";
     module.exports = { version: VERSION + "+" + TABLE_HASH, bind };`,
     join(outDir, DRIVER_FILE),
   );
@@ -169,7 +169,7 @@ export async function writeInline(wasmModules, dist) {
   await build(null, { format: "esm", define, entryPoints, outdir, plugins: [keepImports] });
 
   for (const name of wasmModules) {
-    const contents = `import { wasmInline } from "./internal/wasm/inline.js";
+    const contents = `import { wasmInline } from "./backend/wasm/inline.js";
       export default wasmInline("${name}.wasm", "${readFileSync(join(dist, `${name}.wasm`), "base64")}");`;
     const { outputFiles = [] } = await build(null, {
       format: "esm",

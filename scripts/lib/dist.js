@@ -2,7 +2,7 @@
 
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { DRIVER_FILE } from "../../js/internal/platform.js";
+import { DRIVER_FILE } from "../../js/backend/platform.js";
 import { bundle, bundleCommonJs, bundleDriver, writeInline } from "./bundle.js";
 import { frontOf } from "./front.js";
 import { ENTRY_POINTS, PLATFORMS, writeJson } from "./manifest.js";

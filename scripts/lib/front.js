@@ -14,7 +14,7 @@ export async function frontOf(bodyPath) {
   // These import what the build generates, so they cannot load before it has.
   /** @type {Record<string, (dir: string) => string>} */
   const places = await import("../../js/state/places.js");
-  const { maxLogBytes, quotaPauseTtl, failuresPauseTtl } = await import("../../js/internal/variables.js");
+  const { maxLogBytes, quotaPauseTtl, failuresPauseTtl } = await import("../../js/support/variables.js");
   /** @type {Record<string, typeof maxLogBytes>} */
   const variables = {
     MAX_LOG_BYTES: maxLogBytes,
@@ -22,7 +22,7 @@ export async function frontOf(bodyPath) {
     FAILURES_PAUSE_TTL_MS: failuresPauseTtl,
   };
 
-  const head = ["state/front.js", "internal/evaluate.js"]
+  const head = ["state/front.js", "support/evaluate.js"]
     .map((name) => readFileSync(join(ROOT, "js", name), "utf8"))
     .join("")
     .replace(/^(import .* from "\..*|export \{.*\};)\n/gm, "")

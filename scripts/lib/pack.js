@@ -5,8 +5,8 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { addonPackage } from "../../js/backend/platform.js";
 import { npmCommand } from "../../js/cli/npm.js";
-import { addonPackage } from "../../js/internal/platform.js";
 import { PLATFORMS, readManifest, writeJson } from "./manifest.js";
 import { ROOT } from "./run.js";
 

@@ -3,7 +3,7 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { ADDON_FILE, platformNames } from "../../js/internal/platform.js";
+import { ADDON_FILE, platformNames } from "../../js/backend/platform.js";
 import { readManifest } from "./manifest.js";
 import { ROOT, run } from "./run.js";
 import { unlessFresh } from "./stamp.js";
@@ -20,7 +20,7 @@ export const addonPath = (platform) => join(ROOT, "npm", platform, ADDON_FILE);
 /** Writes the JavaScript side of the call table. */
 export const generateCalls = () =>
   unlessFresh("calls", [...SOURCES, GENERATED], () =>
-    run("cargo", ["run", "--quiet", ...CARGO_FLAGS, "--package", "codex-pair-bindgen", "--", GENERATED]),
+    run("cargo", ["run", "--quiet", ...CARGO_FLAGS, "--package", "codex-pair-codegen", "--", GENERATED]),
   );
 
 /** Stamps a binary with what its loader compares. */

@@ -112,7 +112,7 @@ test("npm pack in the checkout takes no addon, no source and no install script",
     [],
   );
   assert.ok(paths.includes("dist/state.wasm"));
-  assert.ok(!paths.includes("dist/types/internal/native.d.ts"));
+  assert.ok(!paths.includes("dist/types/backend/native.d.ts"));
   assert.deepEqual(
     Object.keys(readManifest(ROOT).scripts).filter((name) => name.endsWith("install")),
     [],

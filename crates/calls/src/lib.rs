@@ -14,14 +14,16 @@ mod cli;
 mod common;
 #[cfg(all(feature = "hooks", feature = "cli"))]
 mod constants;
+#[cfg(feature = "primitives")]
+mod document;
 mod envelope;
+#[cfg(feature = "primitives")]
+mod fs;
 #[cfg(feature = "hooks")]
 mod hooks;
+#[cfg(feature = "primitives")]
+mod lock;
 pub mod ops;
-#[cfg(feature = "primitives")]
-mod primitives;
-#[cfg(feature = "primitives")]
-mod rehearsal;
 mod signature;
 #[cfg(feature = "state")]
 mod state;
@@ -58,7 +60,9 @@ macro_rules! parts {
 
 parts! {
     #[cfg(feature = "state")] state,
-    #[cfg(feature = "primitives")] primitives,
+    #[cfg(feature = "primitives")] lock,
+    #[cfg(feature = "primitives")] fs,
+    #[cfg(feature = "primitives")] document,
     #[cfg(feature = "primitives")] store,
     #[cfg(feature = "hooks")] hooks,
     #[cfg(feature = "cli")] cli,

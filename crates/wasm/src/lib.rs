@@ -2,7 +2,7 @@
 //!
 //! JavaScript pushes values onto one stack, then calls [`start`] to make them a call's name and arguments,
 //! or [`resume`] to make them the answers that a call waits for. Either runs the call until it has ended or
-//! asked for more ops, and gives the address of a [report](report). The other side is `js/internal/wasm/`.
+//! asked for more ops, and gives the address of a [report](report). The other side is `js/backend/wasm/`.
 //!
 //! The module imports nothing and has no generated glue. V8 starts its optimising compiler for the first
 //! import, and the two together cost a hook two milliseconds.

@@ -1,12 +1,10 @@
 //! The public lock, which guards callers' own code and our writes to their files.
 
-#![cfg_attr(target_family = "wasm", allow(dead_code, reason = "WASM has no kernel lock"))]
-
-mod claims;
 mod fence;
 mod holder;
 mod kernel;
 mod pace;
+mod queue;
 mod role;
 mod survey;
 mod wait;
@@ -22,7 +20,7 @@ use crate::sys::{Code, Error, Io, Op, Result};
 pub struct Guard(Held);
 
 enum Held {
-    Claims(claims::Hold),
+    Claims(queue::Hold),
     Kernel(kernel::Files),
 }
 
@@ -40,11 +38,7 @@ pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     let outcome = async {
         let (real, _) = io.resolve_links(path, options.links).await?;
         match options.mechanism {
-            Mechanism::Claims => claims::acquire(io, &real, &mut wait).await.map(Held::Claims),
-            // It was refused above. This keeps its code out of the module.
-            #[cfg(target_family = "wasm")]
-            Mechanism::Kernel => Err(Code::Unsupported.into()),
-            #[cfg(not(target_family = "wasm"))]
+            Mechanism::Claims => queue::acquire(io, &real, &mut wait).await.map(Held::Claims),
             Mechanism::Kernel => kernel::acquire(io, &real, &mut wait).await.map(Held::Kernel),
         }
     };

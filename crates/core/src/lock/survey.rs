@@ -4,7 +4,7 @@ use super::holder::Holder;
 use super::role::Role;
 use super::wait::{Mode, Options};
 use crate::owner::Tag;
-use crate::sys::{Entry, Io, Result, if_present, outlined};
+use crate::sys::{Entry, Io, Result, if_present};
 
 pub(super) const LAPSE_MS: u64 = 500;
 pub(super) const STARVED_MS: u64 = 250;
@@ -45,7 +45,7 @@ impl Survey {
         for (tag, role) in claims {
             let holder = match scrutiny {
                 Scrutiny::SeenIn(last) if !last.claims.contains(&tag) => Holder::glance(io, tag, role).await,
-                _ => outlined(Holder::examine(io, folder, tag, role)).await,
+                _ => Holder::examine(io, folder, tag, role).await,
             };
             // Whoever may be alive keeps the lock until their claim has really gone: their fence goes by it.
             if holder.has_forfeited(io, options.stale_ms)
@@ -79,8 +79,6 @@ struct Listing {
 }
 
 impl Listing {
-    // For the reason of `outlined`: this loop is a waiter's hottest.
-    #[inline(never)]
     fn sort(entries: Vec<Entry>, ours: &Tag, mode: Mode, now: u64) -> Self {
         let mut listing = Self::default();
         for entry in entries {

@@ -58,8 +58,6 @@ pub struct Options {
     pub behind_own_thread: bool,
     /// The kernel locks that this thread holds already.
     pub own_inodes: Inodes,
-    /// What to do once, before the first sleep.
-    pub on_wait: Option<fn(&Io)>,
 }
 
 /// Files that the kernel has locked.
@@ -71,12 +69,11 @@ pub(super) struct Wait<'a> {
     pub(super) path: &'a str,
     pub(super) options: &'a Options,
     clock: Stopwatch,
-    on_wait: Option<fn(&Io)>,
 }
 
 impl<'a> Wait<'a> {
     pub(super) fn start(io: &Io, path: &'a str, options: &'a Options) -> Self {
-        Self { path, options, clock: Stopwatch::start(io), on_wait: options.on_wait }
+        Self { path, options, clock: Stopwatch::start(io) }
     }
 
     fn waited_ms(&self, io: &Io) -> u64 {
@@ -94,9 +91,6 @@ impl<'a> Wait<'a> {
 
     /// Sleeps for `ms`, or until the budget ends.
     pub(super) async fn pause(&mut self, io: &Io, ms: u64) -> Result<()> {
-        if let Some(on_wait) = self.on_wait.take() {
-            on_wait(io);
-        }
         let ms = ms.min(self.remaining_ms(io));
         self.clock.sleep(io, ms).await
     }

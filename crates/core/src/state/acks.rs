@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::claim::{Claim, Shape};
 use super::layout::{ACKS, LEGACY_ACKS, Make, Project, STATE, ack_name};
+use super::transaction::{Shape, Transaction};
 use crate::format::{Json, JsonBuf, Map, json, time};
 use crate::owner::{Content, TempFile, temp};
 use crate::sys::{Code, Durability, Result, failed_with, path, require_readable_size};
@@ -107,7 +107,7 @@ pub async fn remove(project: &Project<'_>, key: &str, hash: Json<'_>) -> Result<
 
 async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<bool> {
     let (io, target) = (project.io, project.path(LEGACY_ACKS));
-    let mut claim = Claim::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
+    let mut tx = Transaction::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
     loop {
         let Some(before) = json::read(io, &target).await? else { return Ok(false) };
         let members = before.as_json().members().0;
@@ -126,12 +126,12 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
         let TempFile { path: staged, .. } =
             draft.fill(io, Content::Bytes(&rest), Durability::Flushed).await?;
         let outcome = async {
-            claim.enter().await?;
+            tx.enter().await?;
             let unchanged = json::read(io, &target).await?.as_ref() == Some(&before);
             if unchanged {
-                let mut replaced = claim.replace_with_file(&target, &staged).await;
+                let mut replaced = tx.replace_with_file(&target, &staged).await;
                 if failed_with(&replaced, Code::CrossDevice) {
-                    claim.require_entry().await?;
+                    tx.require_entry().await?;
                     replaced = temp::rename(io, &staged, &target, Durability::Flushed).await;
                 }
                 replaced?;
@@ -139,7 +139,7 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
             Result::Ok(unchanged)
         };
         let outcome = outcome.await;
-        let start_over = claim.leave(outcome.as_ref().err()).await;
+        let start_over = tx.leave(outcome.as_ref().err()).await;
         io.log_err(io.unlink(&staged).await);
         if !start_over && outcome? {
             io.flush_folder(&state).await;

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::claim::{Claim, Shape, under_claim};
 use super::layout::{FAILURES, Make, Project, STATE};
 use super::pause::RESOURCE;
+use super::transaction::{Shape, Transaction, transact};
 use crate::format::{Json, JsonBuf, json, time};
 use crate::sys::Result;
 
@@ -36,11 +36,11 @@ pub async fn record(project: &Project<'_>, reason: Json<'_>) -> u64 {
         return count(project).await.saturating_add(1);
     }
     let mut consecutive = 1;
-    let mut claim = Claim::new(project, RESOURCE, Shape::File, Make::Everything);
-    let outcome = under_claim!(claim, async {
+    let mut tx = Transaction::new(project, RESOURCE, Shape::File, Make::Everything);
+    let outcome = transact!(tx, async {
         consecutive = count_in(json::read(io, &path).await?).saturating_add(1);
         let failures = Failures { v: 1, consecutive, last_at: time::iso(io.now()), last_reason: reason };
-        claim.replace(&path, json::to_json(&failures).text().as_bytes()).await
+        tx.replace(&path, json::to_json(&failures).text().as_bytes()).await
     });
     io.log_err(outcome);
     consecutive
@@ -58,6 +58,6 @@ async fn try_clear(project: &Project<'_>) -> Result<()> {
         return Ok(());
     }
     project.folder(STATE, Make::Nothing).await?;
-    let mut claim = Claim::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
-    under_claim!(claim, claim.remove(&path))
+    let mut tx = Transaction::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
+    transact!(tx, tx.remove(&path))
 }

@@ -5,7 +5,6 @@
 
 pub mod acks;
 pub mod cache;
-pub mod claim;
 pub mod failures;
 pub mod inflight;
 pub mod layout;
@@ -15,6 +14,7 @@ pub mod plugin;
 pub mod reason;
 pub mod repetitions;
 pub mod status;
+pub mod transaction;
 
-pub use claim::{Claim, Draft, Shape, under_claim};
 pub use layout::Project;
+pub use transaction::{Draft, Shape, Transaction, transact};

@@ -3,9 +3,9 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::claim::{Claim, Shape, under_claim};
 use super::inflight;
 use super::layout::{FAILURES, Make, PAUSED, Project, STATE};
+use super::transaction::{Shape, Transaction, transact};
 use crate::format::{Json, JsonBuf, json, text, time};
 use crate::sys::{Code, Durability, Result, if_present};
 
@@ -113,11 +113,11 @@ pub async fn clear_automatic(project: &Project<'_>, expected: Option<Json<'_>>) 
     if project.io.log_err(project.folder(STATE, Make::Nothing).await).is_none() {
         return false;
     }
-    let mut claim = Claim::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
-    let outcome = under_claim!(claim, async {
+    let mut tx = Transaction::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
+    let outcome = transact!(tx, async {
         let clearable = is_clearable(project, expected).await;
         if clearable {
-            remove_both(project, &mut claim).await?;
+            remove_both(project, &mut tx).await?;
         }
         Result::Ok(clearable)
     });
@@ -138,14 +138,14 @@ async fn is_clearable(project: &Project<'_>, expected: Option<Json<'_>>) -> bool
     })
 }
 
-async fn remove_both(project: &Project<'_>, claim: &mut Claim<'_>) -> Result<()> {
+async fn remove_both(project: &Project<'_>, tx: &mut Transaction<'_>) -> Result<()> {
     // In this order a crash leaves a pause that expires, not a count that pauses again.
-    remove_count(project, claim).await?;
-    claim.remove(&project.path(PAUSED)).await
+    remove_count(project, tx).await?;
+    tx.remove(&project.path(PAUSED)).await
 }
 
-async fn remove_count(project: &Project<'_>, claim: &mut Claim<'_>) -> Result<()> {
-    match claim.remove(&project.path(FAILURES)).await {
+async fn remove_count(project: &Project<'_>, tx: &mut Transaction<'_>) -> Result<()> {
+    match tx.remove(&project.path(FAILURES)).await {
         // A folder in the count's place holds no count.
         Err(error) if error.code() == Code::IsFolder => project.io.log(&error),
         outcome => outcome?,
@@ -156,13 +156,13 @@ async fn remove_count(project: &Project<'_>, claim: &mut Claim<'_>) -> Result<()
 /// Pauses until someone resumes. It replaces an automatic pause.
 pub async fn pause_manually(project: &Project<'_>) -> Result<()> {
     project.folder(STATE, Make::Everything).await?;
-    let mut claim = Claim::new(project, RESOURCE, Shape::File, Make::Everything);
-    under_claim!(claim, async {
+    let mut tx = Transaction::new(project, RESOURCE, Shape::File, Make::Everything);
+    transact!(tx, async {
         // A person may have left a note in their own sentinel.
         if read(project).await == Some(Pause::BY_HAND) {
             return Ok(());
         }
-        claim.replace(&project.path(PAUSED), b"").await
+        tx.replace(&project.path(PAUSED), b"").await
     })?;
     project.flush(STATE).await;
     Ok(())
@@ -172,12 +172,12 @@ pub async fn pause_manually(project: &Project<'_>) -> Result<()> {
 pub async fn resume(project: &Project<'_>) -> Result<bool> {
     let io = project.io;
     let Some(state) = if_present(project.folder(STATE, Make::Nothing).await)? else { return Ok(false) };
-    let mut claim = Claim::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
-    let was_paused = under_claim!(claim, async {
+    let mut tx = Transaction::new(project, RESOURCE, Shape::Folder, Make::BelowRoot);
+    let was_paused = transact!(tx, async {
         if io.lstat(&project.path(PAUSED)).await?.is_none() {
-            return remove_count(project, &mut claim).await.map(|()| false);
+            return remove_count(project, &mut tx).await.map(|()| false);
         }
-        remove_both(project, &mut claim).await.map(|()| true)
+        remove_both(project, &mut tx).await.map(|()| true)
     })?;
     io.flush_folder(&state).await;
     inflight::sweep(project).await;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::claim::{Claim, Shape, under_claim};
 use super::layout::{Make, Project, REPETITIONS, repetitions_name};
+use super::transaction::{Shape, Transaction, transact};
 use crate::format::{JsNumber, Json, JsonBuf, Map, hash, json, time};
 use crate::sys::{Io, Kind, Result, Stat, path};
 
@@ -130,8 +130,8 @@ pub async fn save(project: &Project<'_>, subject: Subject<'_>, entries: Json<'_>
     if project.io.log_err(project.folder(REPETITIONS, Make::Everything).await).is_some() {
         let (path, body) = (shard_path(project, subject.key), body(subject, entries));
         let resource = resource(&path);
-        let mut claim = Claim::new(project, &resource, Shape::File, Make::Everything);
-        let outcome = under_claim!(claim, claim.replace(&path, body.text().as_bytes()));
+        let mut tx = Transaction::new(project, &resource, Shape::File, Make::Everything);
+        let outcome = transact!(tx, tx.replace(&path, body.text().as_bytes()));
         project.io.log_err(outcome);
     }
 }
@@ -145,10 +145,10 @@ pub async fn update(project: &Project<'_>, subject: Subject<'_>, hashes: Json<'_
     }
     let resource = resource(&path);
     let mut next = Vec::new();
-    let mut claim = Claim::new(project, &resource, Shape::File, Make::Everything);
-    let outcome = under_claim!(claim, async {
+    let mut tx = Transaction::new(project, &resource, Shape::File, Make::Everything);
+    let outcome = transact!(tx, async {
         next = after_review(&parse(io, json::read(io, &path).await?), &hashes, &now);
-        claim.replace(&path, body(subject, &next).text().as_bytes()).await
+        tx.replace(&path, body(subject, &next).text().as_bytes()).await
     });
     io.log_err(outcome);
     if io.chance(SWEEP_PROBABILITY) {
@@ -176,9 +176,9 @@ async fn try_sweep(project: &Project<'_>) -> Result<()> {
     for (shard, stat) in shards.iter().zip(io.lstat_each(&shards).await) {
         if is_stale(io.log_err(stat).flatten()) {
             let resource = resource(shard);
-            let mut claim = Claim::new(project, &resource, Shape::Folder, Make::BelowRoot);
-            let outcome = under_claim!(claim, async {
-                if is_stale(io.lstat(shard).await?) { claim.remove(shard).await } else { Ok(()) }
+            let mut tx = Transaction::new(project, &resource, Shape::Folder, Make::BelowRoot);
+            let outcome = transact!(tx, async {
+                if is_stale(io.lstat(shard).await?) { tx.remove(shard).await } else { Ok(()) }
             });
             io.log_err(outcome);
         }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::claim::{self, Claim, Shape, under_claim};
 use super::inflight::Lock;
 use super::layout::{FAILURES, LOG, Make, Project};
 use super::pause::Pause;
+use super::transaction::{self, Shape, Transaction, transact};
 use super::{acks, cache, failures, inflight, pause};
 use crate::format::{JsonBuf, json};
 use crate::sys::Result;
@@ -48,13 +48,13 @@ type Pair = (Option<Pause>, Option<JsonBuf>);
 async fn pause_and_counter(project: &Project<'_>) -> Pair {
     // Two equal readings with no claim between them cannot have caught a resume half done.
     let mut pair = read_pair(project).await;
-    if !claim::is_claimed(project, pause::RESOURCE).await && pair == read_pair(project).await {
+    if !transaction::is_claimed(project, pause::RESOURCE).await && pair == read_pair(project).await {
         return pair;
     }
-    let mut claim = Claim::new(project, pause::RESOURCE, Shape::File, Make::BelowRoot);
-    let outcome: Result<()> = under_claim!(claim, async {
+    let mut tx = Transaction::new(project, pause::RESOURCE, Shape::File, Make::BelowRoot);
+    let outcome: Result<()> = transact!(tx, async {
         pair = read_pair(project).await;
-        claim.confirm().await
+        tx.confirm().await
     });
     project.io.log_err(outcome);
     pair

@@ -42,12 +42,6 @@ impl Io {
         }
     }
 
-    /// The context of another call of the same thread, on `host`.
-    #[must_use]
-    pub fn with_host(&self, host: Arc<dyn Host>) -> Self {
-        Self::new(host, self.caller.clone())
-    }
-
     /// See [`Host::is_native`].
     pub fn is_native(&self) -> bool {
         self.host.is_native()

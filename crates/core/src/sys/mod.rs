@@ -5,11 +5,10 @@ mod file;
 mod folder;
 mod host;
 mod io;
-mod outline;
 pub mod path;
 mod process;
 pub mod retry;
 mod stopwatch;
 
 pub use self::{error::*, file::*, host::*, io::*, process::*};
-pub(crate) use self::{folder::*, outline::*, stopwatch::*};
+pub(crate) use self::{folder::*, stopwatch::*};

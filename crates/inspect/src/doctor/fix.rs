@@ -4,7 +4,9 @@ use codex_pair_core::format::time;
 use codex_pair_core::owner::{Content, orphans, temp};
 use codex_pair_core::state::layout::{Make, Place, STATE};
 use codex_pair_core::state::log::Query;
-use codex_pair_core::state::{Claim, Project, Shape, acks, inflight, log, pause, repetitions, under_claim};
+use codex_pair_core::state::{
+    Project, Shape, Transaction, acks, inflight, log, pause, repetitions, transact,
+};
 use codex_pair_core::sys::{Access, Durability, Entry, Io, Kind, Result, path};
 
 use super::files::{self, RECENT_ENTRIES};
@@ -82,8 +84,8 @@ async fn set_aside(project: &Project<'_>, role: Role, path: &str) -> Result<Outc
         // Its writers take no claim.
         _ => return move_aside(project, role, path).await,
     };
-    let mut claim = Claim::new(project, &resource, Shape::Folder, Make::BelowRoot);
-    under_claim!(claim, async {
+    let mut tx = Transaction::new(project, &resource, Shape::Folder, Make::BelowRoot);
+    transact!(tx, async {
         if io.lstat(path).await?.is_none_or(|stat| stat.kind != Kind::File) {
             return move_aside(project, role, path).await;
         }
@@ -92,7 +94,7 @@ async fn set_aside(project: &Project<'_>, role: Role, path: &str) -> Result<Outc
         }
         // Kept first and removed through the claim: a kill loses nothing, and a frozen doctor removes nothing newer.
         let kept_at = Some(keep(project, path).await?);
-        claim.remove(path).await.map(|()| Outcome::Done { kept_at })
+        tx.remove(path).await.map(|()| Outcome::Done { kept_at })
     })
 }
 
@@ -129,8 +131,8 @@ async fn keep(project: &Project<'_>, path: &str) -> Result<String> {
 
 async fn clean_log(project: &Project<'_>, path: &str) -> Result<Outcome> {
     let io = project.io;
-    let mut claim = Claim::new(project, log::RESOURCE, Shape::File, Make::BelowRoot);
-    under_claim!(claim, async {
+    let mut tx = Transaction::new(project, log::RESOURCE, Shape::File, Make::BelowRoot);
+    transact!(tx, async {
         let Some(stat) = io.lstat(path).await?.filter(|stat| stat.kind == Kind::File) else {
             return Ok(Outcome::NoLongerWrong);
         };
@@ -140,18 +142,18 @@ async fn clean_log(project: &Project<'_>, path: &str) -> Result<Outcome> {
         }
         let lines: String = excerpt.entries.iter().flat_map(|entry| [entry.text(), "\n"]).collect();
         let kept_at = Some(keep(project, path).await?);
-        let mut draft = claim.draft(Content::Bytes(lines.as_bytes()), Some((path, &stat))).await?;
+        let mut draft = tx.draft(Content::Bytes(lines.as_bytes()), Some((path, &stat))).await?;
         draft.flush(io).await?;
-        claim.commit(draft, path).await.map(|()| Outcome::Done { kept_at })
+        tx.commit(draft, path).await.map(|()| Outcome::Done { kept_at })
     })
 }
 
 async fn clear_failures(project: &Project<'_>, path: &str) -> Result<Outcome> {
-    let mut claim = Claim::new(project, pause::RESOURCE, Shape::Folder, Make::BelowRoot);
-    under_claim!(claim, async {
+    let mut tx = Transaction::new(project, pause::RESOURCE, Shape::Folder, Make::BelowRoot);
+    transact!(tx, async {
         let still = reviews::count_left_behind(project).await.is_some();
         if still {
-            claim.remove(path).await?;
+            tx.remove(path).await?;
         }
         Result::Ok(Outcome::done_if(still))
     })

@@ -10,8 +10,8 @@ use ts_rs::TS;
 
 pub use self::file::Lock;
 use self::file::Request;
-use super::claim::{Claim, Shape, under_claim};
 use super::layout::{INFLIGHT, Make, Project, REVIEWING, inflight_name};
+use super::transaction::{Shape, Transaction, transact};
 use crate::format::{Json, hash};
 use crate::owner::{Liveness, TempFile, Witness, temp};
 use crate::sys::{Code, Error, Io, Kind, Result, failed_with, path};
@@ -93,17 +93,17 @@ async fn create_in_place(io: &Io, path: &str, request: Request<'_>) -> Result<Op
 /// `EEXIST` if the lock is no longer the stale one.
 async fn take_over(project: &Project<'_>, path: &str, request: Request<'_>) -> Result<Option<Witness>> {
     let (io, resource) = (project.io, resource(path));
-    let mut claim = Claim::new(project, &resource, Shape::Folder, Make::Everything);
-    under_claim!(claim, async {
+    let mut tx = Transaction::new(project, &resource, Shape::Folder, Make::Everything);
+    transact!(tx, async {
         Lock::read(io, path).await?.filter(|lock| !lock.is_held(io, request.ttl_ms)).ok_or(Code::Exists)?;
         let (draft, witness) = draft(project, request).await?;
-        let replaced = claim.replace_with_file(path, &draft).await;
+        let replaced = tx.replace_with_file(path, &draft).await;
         if replaced.is_err() {
             io.log_err(io.unlink(&draft).await);
         }
         // No copy may lie beside a lock even for a moment, so where nothing moves between folders it is made anew.
         if failed_with(&replaced, Code::CrossDevice) {
-            claim.remove(path).await?;
+            tx.remove(path).await?;
             return create_in_place(io, path, request).await;
         }
         replaced.map(|()| witness)
@@ -128,24 +128,24 @@ pub async fn remove_if(project: &Project<'_>, path: &str, condition: fn(&Lock, &
     }
     project.folder(INFLIGHT, Make::Nothing).await?;
     let resource = resource(path);
-    let mut claim = Claim::new(project, &resource, Shape::Folder, Make::BelowRoot);
-    under_claim!(claim, async {
+    let mut tx = Transaction::new(project, &resource, Shape::Folder, Make::BelowRoot);
+    transact!(tx, async {
         let Some(lock) = read().await? else { return Ok(false) };
         if !lock.is_ours(io) {
-            io.log_unless_absent(remove_marker(project, &mut claim, &lock).await);
+            io.log_unless_absent(remove_marker(project, &mut tx, &lock).await);
         }
-        claim.remove(path).await.map(|()| true)
+        tx.remove(path).await.map(|()| true)
     })
 }
 
 /// The plugin's worker writes a marker just before its review takes the lock, and the stop gate waits for both.
 /// One that is newer than the lock is another worker's.
-async fn remove_marker(project: &Project<'_>, claim: &mut Claim<'_>, lock: &Lock) -> Result<()> {
+async fn remove_marker(project: &Project<'_>, tx: &mut Transaction<'_>, lock: &Lock) -> Result<()> {
     let name = format!("{}.json", path::name(&lock.lock_path));
     let marker = path::join(&project.folder(REVIEWING, Make::Nothing).await?, &name);
     match project.io.lstat(&marker).await? {
         Some(stat) if stat.kind == Kind::File && stat.modified_ms <= lock.modified_ms => {
-            claim.remove(&marker).await
+            tx.remove(&marker).await
         }
         _ => Ok(()),
     }

@@ -7,8 +7,8 @@
 use crate::format::{Backwards, Encoding, Ending, Kept, lines};
 use crate::fs;
 use crate::owner::Content;
-use crate::state::claim::{Claim, Draft, Shape, under_claim};
 use crate::state::layout::{LOG, Make, Project};
+use crate::state::transaction::{Draft, Shape, Transaction, transact};
 use crate::sys::{Access, Code, File, Io, Result, Stat, failed_with, require_file};
 
 /// How many lines a rotation keeps.
@@ -21,8 +21,8 @@ pub const RESOURCE: &str = "log";
 pub async fn append(project: &Project<'_>, line: &str, max_bytes: u64) {
     let mut appender =
         Appender { io: project.io, path: project.path(LOG), line, max_bytes, written_to: None };
-    let mut claim = Claim::new(project, RESOURCE, Shape::File, Make::Everything);
-    project.io.log_err(under_claim!(claim, appender.step(&mut claim)));
+    let mut tx = Transaction::new(project, RESOURCE, Shape::File, Make::Everything);
+    project.io.log_err(transact!(tx, appender.step(&mut tx)));
 }
 
 struct Appender<'a> {
@@ -35,17 +35,17 @@ struct Appender<'a> {
 }
 
 impl Appender<'_> {
-    async fn step(&mut self, claim: &mut Claim<'_>) -> Result<()> {
+    async fn step(&mut self, tx: &mut Transaction<'_>) -> Result<()> {
         if !self.is_written().await?
-            && let Some((log, stat, ending)) = self.open_or_convert(claim).await?
+            && let Some((log, stat, ending)) = self.open_or_convert(tx).await?
         {
-            let rotated = self.write_and_rotate(claim, log, stat, ending).await?;
+            let rotated = self.write_and_rotate(tx, log, stat, ending).await?;
             // An eviction shows again in `confirm`.
             if !failed_with(&rotated, Code::Evicted) {
                 self.io.log_err(rotated);
             }
         }
-        claim.confirm().await
+        tx.confirm().await
     }
 
     /// Whether an earlier try wrote to the file that is still the log.
@@ -57,16 +57,16 @@ impl Appender<'_> {
     }
 
     /// The log to append to, or `None` if it was UTF-16 and has been rewritten with the line.
-    async fn open_or_convert(&self, claim: &mut Claim<'_>) -> Result<Option<(File, Stat, Ending)>> {
+    async fn open_or_convert(&self, tx: &mut Transaction<'_>) -> Result<Option<(File, Stat, Ending)>> {
         let (io, path) = (self.io, &self.path);
         let (log, stat) = io.open_regular(path, Access::Append, 0o666).await?;
         let ending = lines::ending(io, &log, stat.size).await?;
         if ending != Ending::Wide {
             return Ok(Some((log, stat, ending)));
         }
-        let draft = convert(io, claim, &log, path, Some(self.line)).await;
+        let draft = convert(io, tx, &log, path, Some(self.line)).await;
         drop(log);
-        match commit(claim, draft, path).await {
+        match commit(tx, draft, path).await {
             // A log that cannot be converted still gets its line.
             Err(error) if error.code() != Code::Evicted => io.log(&error),
             outcome => return outcome.map(|()| None),
@@ -77,7 +77,7 @@ impl Appender<'_> {
     /// Fails if the line was not written, and else tells how the rotation went.
     async fn write_and_rotate(
         &mut self,
-        claim: &mut Claim<'_>,
+        tx: &mut Transaction<'_>,
         log: File,
         stat: Stat,
         ending: Ending,
@@ -85,7 +85,7 @@ impl Appender<'_> {
         let (io, path) = (self.io, &self.path);
         let (added, in_one_piece) = lines::append(io, &log, ending, self.line).await?;
         let draft =
-            if stat.size + added > self.max_bytes { trim(io, claim, &log, path).await } else { Ok(None) };
+            if stat.size + added > self.max_bytes { trim(io, tx, &log, path).await } else { Ok(None) };
         let rotates = matches!(draft, Ok(Some(_)));
         let in_the_way = rotates && io.is_windows();
         if rotates && !in_the_way {
@@ -93,7 +93,7 @@ impl Appender<'_> {
         }
         // Between the pieces of a short write, whoever evicted us may have written their own line.
         self.written_to = (in_one_piece && !in_the_way).then_some(log);
-        Ok(commit(claim, draft, path).await)
+        Ok(commit(tx, draft, path).await)
     }
 }
 
@@ -109,13 +109,13 @@ async fn try_rotate(io: &Io, path: &str, max_bytes: u64) -> Result<()> {
         return Ok(());
     }
     let Some(project) = Project::containing(io, path, LOG) else { return rotate_elsewhere(io, path).await };
-    let mut claim = Claim::new(&project, RESOURCE, Shape::File, Make::BelowRoot);
-    under_claim!(claim, async {
+    let mut tx = Transaction::new(&project, RESOURCE, Shape::File, Make::BelowRoot);
+    transact!(tx, async {
         let draft = match io.open_to_read(path).await? {
-            Some((log, stat)) if stat.size > max_bytes => trim(io, &mut claim, &log, path).await,
+            Some((log, stat)) if stat.size > max_bytes => trim(io, &mut tx, &log, path).await,
             _ => Ok(None),
         };
-        commit(&mut claim, draft, path).await
+        commit(&mut tx, draft, path).await
     })
 }
 
@@ -128,19 +128,19 @@ async fn rotate_elsewhere(io: &Io, path: &str) -> Result<()> {
     }
 }
 
-async fn commit(claim: &mut Claim<'_>, draft: Result<Option<Draft>>, path: &str) -> Result<()> {
+async fn commit(tx: &mut Transaction<'_>, draft: Result<Option<Draft>>, path: &str) -> Result<()> {
     let Some(draft) = draft? else { return Ok(()) };
-    claim.commit(draft, path).await
+    tx.commit(draft, path).await
 }
 
-async fn trim(io: &Io, claim: &mut Claim<'_>, log: &File, path: &str) -> Result<Option<Draft>> {
+async fn trim(io: &Io, tx: &mut Transaction<'_>, log: &File, path: &str) -> Result<Option<Draft>> {
     if lines::encoding_of(io, log).await? != Encoding::Utf8 {
-        return convert(io, claim, log, path, None).await;
+        return convert(io, tx, log, path, None).await;
     }
     // The size is taken as late as can be: a writer that takes no claim may have added to the file.
     let stat = log.stat(io).await?;
     let Some(kept) = newest(io, log, &stat).await? else { return Ok(None) };
-    claim.draft(Content::Lines(&kept, log), Some((path, &stat))).await.map(Some)
+    tx.draft(Content::Lines(&kept, log), Some((path, &stat))).await.map(Some)
 }
 
 /// The lines that a rotation keeps, or `None` if that is all of them.
@@ -156,7 +156,7 @@ async fn newest(io: &Io, log: &File, stat: &Stat) -> Result<Option<Kept>> {
 /// Rewrites a log that someone saved as UTF-16, so that every reader can read what follows.
 async fn convert(
     io: &Io,
-    claim: &mut Claim<'_>,
+    tx: &mut Transaction<'_>,
     log: &File,
     path: &str,
     line: Option<&str>,
@@ -170,5 +170,5 @@ async fn convert(
         bytes.extend_from_slice(line.as_bytes());
         bytes.push(b'\n');
     }
-    claim.draft(Content::Bytes(&bytes), Some((path, &stat))).await.map(Some)
+    tx.draft(Content::Bytes(&bytes), Some((path, &stat))).await.map(Some)
 }

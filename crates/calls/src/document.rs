@@ -1,0 +1,24 @@
+//! The calls behind `readJson` and `updateJson`.
+
+use codex_pair_core::fs::document::{self, OnCorrupt};
+use codex_pair_core::fs::{self, WriteOptions};
+use codex_pair_core::sys::{Io, Links};
+
+use crate::args::choices;
+use crate::table::calls;
+
+choices! {
+    OnCorrupt { "throw" => Throw, "reset" => Reset }
+}
+
+calls! {
+    fn read_document(io: &Io, path: &str, on_corrupt: OnCorrupt) -> document::Content {
+        document::read(io, path, on_corrupt).await?
+    }
+    fn write_document(io: &Io, path: &str, value: &str, on_corrupt: OnCorrupt, options: WriteOptions) -> () {
+        document::write(io, path, value, on_corrupt, options).await?
+    }
+    fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> document::Content {
+        fs::read_json(io, path, links, has_fallback).await?
+    }
+}

@@ -1,0 +1,58 @@
+//! The calls behind `codex-pair-state/lock`.
+
+use codex_pair_core::lock;
+use codex_pair_core::sys::{Io, Links};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::args::{args, choices, options};
+use crate::signature::Shape;
+use crate::table::calls;
+use crate::thread::Thread;
+
+/// A lock that the thread keeps.
+#[derive(Serialize, TS)]
+struct Held {
+    id: u64,
+    claim: Option<String>,
+}
+
+args! {
+    lock::Inodes as Shape::Context => |args| args.thread.inodes();
+}
+
+choices! {
+    lock::Mode { "exclusive" => Exclusive, "shared" => Shared }
+    lock::Mechanism { "claims" => Claims, "kernel" => Kernel }
+    lock::Tenure { "indefinite" => Indefinite, "lease" => Lease }
+    Links { "follow" => Follow, "refuse" => Refuse }
+}
+
+options! {
+    lock::Options { mode, mechanism, links = Links::Follow, tenure, stale_ms, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
+}
+
+calls! {
+    fn acquire_lock(io: &Io, thread: &Thread, path: &str, lock: lock::Options) -> Held {
+        let guard = lock::acquire(io, path, &lock).await?;
+        Held { claim: guard.claim().map(str::to_owned), id: thread.keep(None, guard) }
+    }
+    fn renew_lock(io: &Io, claim: &str) -> () { lock::renew(io, claim).await? }
+    fn lock_holders(io: &Io, path: &str) -> Vec<lock::HolderInfo> { lock::holders(io, path).await? }
+    fn release_lock(io: &Io, thread: &Thread, id: u64) -> () {
+        for (_, guard) in thread.take(Some(id)) {
+            guard.release(io).await?;
+        }
+    }
+    fn release_all_locks(io: &Io, thread: &Thread) -> () {
+        for (_, guard) in thread.take(None) {
+            io.log_err(guard.release(io).await);
+        }
+    }
+    fn mark_locks_exiting(io: &Io, thread: &Thread) -> () {
+        for (id, mut guard) in thread.take(None) {
+            io.log_err(guard.mark_exiting(io).await);
+            thread.keep(Some(id), guard);
+        }
+    }
+}

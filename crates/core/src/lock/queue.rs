@@ -1,0 +1,229 @@
+//! The default public lock: small files in `.<name>.claims/` beside the locked path.
+//!
+//! # What it promises
+//!
+//! A writer is alone, and readers are with readers only. A holder that is proven alive keeps the lock,
+//! and one that is proven dead loses it at once. No waiter starves, and a frozen waiter blocks no one.
+//!
+//! # How
+//!
+//! Safety rests on *claims* alone. Make one, then list the folder: you hold the lock if no other
+//! claim conflicts with yours, and otherwise you withdraw. Without proof either way a claim stays,
+//! unless it is an unrenewed lease, the waiter gave `staleMs`, or its holder has renamed it to say
+//! that it is exiting. A claim with a witness starts under a ticket's name, so none is ever seen without it.
+//!
+//! Fairness rests on *tickets*, which waiters leave in the same folder and renew up to ten times a second.
+//! Anyone may remove one that has not been renewed. A reader yields to every older writer's ticket.
+//! A writer passes young tickets, because handing a lock to a sleeper wastes a timer's tick, but
+//! yields to those that have starved. The folder goes with its last entry.
+
+use super::pace::Pace;
+use super::role::Role;
+use super::survey::{Scrutiny, Survey};
+use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Mode, Options, Tenure, Wait};
+use crate::owner::{Tag, Witness, orphans, sibling, temp};
+use crate::sys::{Access, Code, Durability, File, Io, Result, if_present};
+
+const RENEW_MS: u64 = 100;
+const MAX_LAST_COLLISIONS: u32 = 8;
+
+/// The claim that holds the lock.
+pub(super) struct Hold {
+    folder: String,
+    tag: Tag,
+    pub(super) path: String,
+    witness: Option<Witness>,
+}
+
+impl Hold {
+    pub(super) async fn mark_exiting(&mut self, io: &Io) -> Result<()> {
+        let marked = Role::Exiting(io.now()).path(&self.folder, &self.tag);
+        io.rename(&self.path, &marked).await?;
+        self.path = marked;
+        Ok(())
+    }
+
+    pub(super) async fn release(self, io: &Io) -> Result<()> {
+        // A claim that stays would hold the lock for as long as this thread lives, so any error gets a second try.
+        if io.log_err(withdraw(io, &self.folder, &self.tag, &self.path).await).is_none() {
+            io.unlink(&self.path).await?;
+        }
+        drop(self.witness);
+        io.remove_dir_if_empty(&self.folder).await;
+        Ok(())
+    }
+}
+
+/// Removes our own claim. On Windows a deleted name stays while anyone has it open, so it first becomes a lapsed ticket.
+async fn withdraw(io: &Io, folder: &str, tag: &Tag, claim: &str) -> Result<()> {
+    if io.is_windows() {
+        let lapsed = Role::Ticket(Mode::Shared, 0).path(folder, &Tag::new(io, "", tag.time));
+        if io.log_unless_absent(io.rename(claim, &lapsed).await).is_some() {
+            io.log_err(io.unlink(&lapsed).await);
+            return Ok(());
+        }
+    }
+    io.unlink(claim).await.map(drop)
+}
+
+struct Waiter<'a> {
+    io: &'a Io,
+    folder: String,
+    options: &'a Options,
+    /// Our place in the line. Its label is set for each entry that we make.
+    tag: Tag,
+    survey: Survey,
+    pace: Pace,
+    claim: Option<String>,
+    witness: Option<Witness>,
+    /// Its path, and when it was renewed.
+    ticket: Option<(String, u64)>,
+}
+
+pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<Hold> {
+    let (folder, tag) = (sibling::hidden(real, "claims"), Tag::new(io, "", io.now()));
+    let (options, survey, pace) = (wait.options, Survey::default(), Pace::default());
+    let mut waiter =
+        Waiter { io, folder, options, tag, survey, pace, claim: None, witness: None, ticket: None };
+    let outcome = waiter.wait_for_turn(wait).await;
+    // Cleaning up has a budget of its own.
+    io.limit_retries(None);
+    let Waiter { folder, tag, claim, witness, ticket, .. } = waiter;
+    for entry in [ticket.map(|(path, _)| path), claim].into_iter().flatten() {
+        io.log_err(io.unlink(&entry).await);
+    }
+    let witness = witness.filter(|_| outcome.is_ok());
+    if outcome.is_err() {
+        io.remove_dir_if_empty(&folder).await;
+    }
+    outcome.map(|path| Hold { folder, tag, path, witness })
+}
+
+impl Waiter<'_> {
+    /// Gives the path of the claim that holds the lock.
+    async fn wait_for_turn(&mut self, wait: &mut Wait<'_>) -> Result<String> {
+        let io = self.io;
+        // Whatever is written under the lock may have to survive a power cut, and its new folders with it.
+        let mut is_empty = io.create_real_dir(&self.folder, 0o777, Durability::Flushed).await?;
+        loop {
+            let is_last = wait.is_over(io);
+            // A rival may be withdrawing too, and a free lock must not be refused to both.
+            for _ in 0..=if is_last { MAX_LAST_COLLISIONS } else { 0 } {
+                if !std::mem::take(&mut is_empty) {
+                    self.look(is_last).await?;
+                }
+                if !self.is_our_turn(is_last) {
+                    break;
+                } else if let Some(claim) = self.try_claim(is_last).await? {
+                    return Ok(claim);
+                }
+            }
+            if self.options.blocking && self.survey.holder.as_ref().is_some_and(|it| it.tag.owner == io.me())
+            {
+                return Err(wait.deadlock());
+            } else if is_last {
+                return Err(wait.timeout(io, &self.explain()));
+            }
+            self.renew_ticket().await?;
+            let ms = self.pace.next_pause(io, self.tag.time, self.survey.ahead);
+            wait.pause(io, ms).await?;
+        }
+    }
+
+    async fn look(&mut self, is_last: bool) -> Result<()> {
+        let scrutiny = if is_last { Scrutiny::Everyone } else { Scrutiny::SeenIn(&self.survey) };
+        self.survey = Survey::take(self.io, &self.folder, &self.tag, self.options, scrutiny).await?;
+        Ok(())
+    }
+
+    fn is_our_turn(&self, is_last: bool) -> bool {
+        let Survey { claims, holder, yield_to, .. } = &self.survey;
+        // Waiting for a ticket is only courtesy. Nobody fails, or waits for their own thread, on that account.
+        let passes = (is_last && claims.is_empty())
+            || (self.options.blocking && claims.iter().any(|claim| claim.owner == self.io.me()));
+        holder.is_none() && !self.options.behind_own_thread && (yield_to.is_none() || passes)
+    }
+
+    /// Makes a claim, and withdraws it again if a rival has one too.
+    async fn try_claim(&mut self, is_last: bool) -> Result<Option<String>> {
+        let io = self.io;
+        if self.make_claim().await? {
+            self.look(is_last).await?;
+            if self.survey.holder.is_none() {
+                for draft in &self.survey.drafts {
+                    while !orphans::remove_entry(io, &self.folder, draft).await? {}
+                }
+                return Ok(self.claim.take());
+            }
+        }
+        if let Some(claim) = &self.claim {
+            withdraw(io, &self.folder, &self.tag, claim).await?;
+        }
+        (self.claim, self.witness) = (None, None);
+        Ok(None)
+    }
+
+    async fn make_claim(&mut self) -> Result<bool> {
+        let role =
+            if self.options.tenure == Tenure::Lease { Role::Lease } else { Role::Claim(self.options.mode) };
+        let claim = role.path(&self.folder, &self.tag);
+        let made = Witness::access(self.io) == Access::Hold && self.make_witness(&claim).await?
+            || self.create(&claim, Access::Create).await?.is_some();
+        self.claim = made.then_some(claim);
+        Ok(made)
+    }
+
+    /// Makes `claim` appear with its witness. `false` if it has to go without.
+    async fn make_witness(&mut self, claim: &str) -> Result<bool> {
+        let io = self.io;
+        // Those behind a ticket check on its owner, and so clear what a kill leaves here.
+        let ticket = Role::Ticket(self.options.mode, io.now());
+        let entry = ticket.path(&self.folder, &Tag::new(io, "", self.tag.time.saturating_sub(1)));
+        let Some(file) = self.create(&entry, Access::Hold).await? else { return Ok(false) };
+        if let Ok(witness) = Witness::confirm(io, file, &entry).await
+            && io.log_err(witness.file().write_all(io, io.identity().platform.as_bytes()).await).is_some()
+            && io.log_unless_absent(io.rename(&entry, claim).await).is_some()
+        {
+            self.witness = Some(witness);
+            return Ok(true);
+        }
+        io.unlink(&entry).await.map(|_| false)
+    }
+
+    /// `None` while the folder is another user's.
+    async fn create(&self, entry: &str, access: Access) -> Result<Option<File>> {
+        match temp::create_in_transient_folder(self.io, &self.folder, entry, access, 0o666).await {
+            Err(error) if error.code() == Code::Access && error.details().syscall == Some("open") => Ok(None),
+            created => created.map(Some),
+        }
+    }
+
+    async fn renew_ticket(&mut self) -> Result<()> {
+        let now = self.io.now();
+        if self.ticket.as_ref().is_some_and(|(_, renewed)| now.abs_diff(*renewed) < RENEW_MS) {
+            return Ok(());
+        }
+        let fresh = Role::Ticket(self.options.mode, now).path(&self.folder, &self.tag);
+        let is_renewed = match &self.ticket {
+            Some((ticket, _)) => if_present(self.io.rename(ticket, &fresh).await)?.is_some(),
+            None => false,
+        };
+        let exists = is_renewed || self.create(&fresh, Access::Create).await?.is_some();
+        self.ticket = exists.then_some((fresh, now));
+        Ok(())
+    }
+
+    fn explain(&self) -> String {
+        match (&self.survey.holder, &self.survey.yield_to) {
+            (Some(holder), _) if holder.tag.owner.same_process(&self.io.me()) => {
+                HELD_BY_THIS_PROCESS.to_owned()
+            }
+            (Some(holder), _) => holder.explain(&self.folder),
+            (None, _) if self.options.behind_own_thread => BEHIND_THIS_THREAD.to_owned(),
+            (None, Some(tag)) => {
+                format!("pid {} has waited longer, and goes first. Raise timeoutMs", tag.owner.pid)
+            }
+            (None, None) => format!("{} belongs to another user, who has to remove it", self.folder),
+        }
+    }
+}

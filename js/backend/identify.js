@@ -1,0 +1,12 @@
+import { commonCalls } from "../generated/calls.js";
+import { builtin } from "../support/builtins.js";
+import { open } from "./envelope.js";
+
+/**
+ * Tells a backend who this thread is.
+ * @param {import("./envelope.js").Binding} binding
+ */
+export function identify(binding) {
+  const calls = commonCalls((name, args) => open(binding.call(name, args)));
+  calls.identify(builtin("node:os").hostname(), process.platform);
+}

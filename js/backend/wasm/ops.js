@@ -1,0 +1,163 @@
+// The WASM backend's host: each `Op` of the core, as the `node:fs` calls that answer it.
+// An op yields those calls and never makes them, so that one text serves the sync and the async driver.
+
+import { builtin, fs } from "../../support/builtins.js";
+import { codeOf } from "../../support/errno.js";
+
+/** @import { Dirent, Stats } from "node:fs" */
+/** @import { Op } from "../../generated/calls.js" */
+/** @import { Argument } from "../envelope.js" */
+
+/** @typedef {Generator<[name: string, ...args: unknown[]], Argument[], any>} Steps */
+
+const COPY_CHUNK_BYTES = 1 << 20;
+
+/**
+ * Flags that Node passes on without naming them: how a holder opens its claim, how to ask whether one
+ * has, and the code that says yes. They match the addon's `flock` and share modes.
+ * @type {{ hold: number, ask: number, yes: string } | undefined}
+ */
+const WITNESS = Reflect.get(
+  {
+    // O_EXLOCK and O_SHLOCK.
+    darwin: { hold: 0x20, ask: 0x10, yes: "EAGAIN" },
+    // UV_FS_O_EXLOCK shares nothing, so it fails while anyone has the file open.
+    win32: { hold: 0, ask: 0x10000000, yes: "EBUSY" },
+  },
+  process.platform,
+);
+
+/** @param {string} code */
+const failure = (code) => ({ code });
+
+/** @type {(result: unknown) => Argument[]} */
+const done = () => [];
+
+/** @param {Stats | undefined} stats */
+function statValues(stats) {
+  if (!stats) throw failure("ENOENT");
+  return [stats.mode, stats.size, stats.mtimeMs, stats.ino, stats.uid, stats.gid];
+}
+
+/** @param {Dirent} entry */
+const kindLetter = (entry) =>
+  entry.isFile() ? "f" : entry.isDirectory() ? "d" : entry.isSymbolicLink() ? "l" : "?";
+
+/** @type {(op: Op & { op: "open" }) => Steps} */
+function* open({ path, access, mode }) {
+  const { O_APPEND, O_CREAT, O_EXCL, O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_RDWR, O_WRONLY } =
+    fs.constants;
+  const flags = {
+    read: O_RDONLY,
+    create: O_WRONLY | O_CREAT | O_EXCL,
+    hold: O_WRONLY | O_CREAT | O_EXCL | (WITNESS?.hold ?? 0),
+    append: O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW,
+    overwrite: O_WRONLY,
+  }[access];
+  if (O_NOFOLLOW === undefined && access === "append" && (yield ["lstat", path])?.isSymbolicLink()) {
+    throw failure("ELOOP");
+  }
+  if (access === "hold") {
+    try {
+      return [yield ["open", path, flags | O_NONBLOCK, mode]];
+    } catch (error) {
+      // A file system without locks. The core finds that out for itself.
+      if (!/^E(NOTSUP|OPNOTSUPP|NOLCK)$/.test(codeOf(error))) throw error;
+      return [yield ["open", path, O_WRONLY | O_CREAT, mode]];
+    }
+  }
+  return [yield [access === "read" ? "openToRead" : "open", path, flags | O_NONBLOCK | O_NOCTTY, mode]];
+}
+
+/** @type {(path: string) => Steps} */
+function* isHeld(path) {
+  if (!WITNESS) throw failure("ENOTSUP");
+  try {
+    yield ["close", yield ["open", path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | WITNESS.ask, 0]];
+    return [false];
+  } catch (error) {
+    if (codeOf(error) === WITNESS.yes) return [true];
+    throw error;
+  }
+}
+
+/** @type {(path: string) => Steps} */
+function* list(path) {
+  /** @type {Dirent[]} */
+  let entries = yield ["readdir", path, { withFileTypes: true }];
+  // Node puts U+FFFD in a name that is not UTF-8, which makes it another file's.
+  if (entries.some(({ name }) => name.includes("\ufffd"))) {
+    /** @type {Dirent<Buffer>[]} */
+    const raw = yield ["readdir", path, { withFileTypes: true, encoding: "buffer" }];
+    entries = raw
+      .filter(({ name }) => Buffer.from(`${name}`).equals(name))
+      .map((entry) => Object.assign(/** @type {any} */ (entry), { name: `${entry.name}` }));
+  }
+  entries.sort((x, y) => (x.name < y.name ? -1 : 1));
+  return [entries.map((entry) => `${kindLetter(entry)}${entry.name}\0`).join("")];
+}
+
+/**
+ * The calls that answer `op`.
+ * @param {Op} op
+ * @returns {Steps}
+ */
+export function* stepsOf(op) {
+  switch (op.op) {
+    case "open":
+      return yield* open(op);
+    case "read": {
+      const buffer = Buffer.allocUnsafe(op.len);
+      return [buffer.subarray(0, yield ["read", op.file, buffer, 0, op.len, op.offset])];
+    }
+    case "write":
+      return [yield ["write", op.file, op.bytes, 0, op.bytes.length, null]];
+    case "copy": {
+      const buffer = Buffer.allocUnsafe(Math.min(op.len, COPY_CHUNK_BYTES));
+      const count = yield ["read", op.file, buffer, 0, buffer.length, op.offset];
+      return [yield ["write", op.to, buffer, 0, count, null]];
+    }
+    case "fileStat":
+      return statValues(yield ["fstat", op.file]);
+    case "stat":
+      return statValues(yield [op.follow ? "stat" : "lstat", op.path]);
+    case "list":
+      return yield* list(op.path);
+    case "readLink":
+      return [yield ["readlink", op.path, "buffer"]];
+    case "realPath":
+      return [yield ["realpath", op.path]];
+    case "parseDate":
+      return [Date.parse(op.text)];
+    case "sha256":
+      return [builtin("node:crypto").createHash("sha256").update(op.bytes).digest("hex")];
+    case "tryLock":
+    case "copyAttributes":
+      throw failure("ENOTSUP");
+    case "isHeld":
+      return yield* isHeld(op.path);
+    case "touch":
+      return done(yield ["utimes", op.path, new Date(), new Date()]);
+    case "truncate":
+      return done(yield ["ftruncate", op.file, op.len]);
+    case "flush":
+      return done(yield ["fsync", op.file]);
+    case "setMode":
+      return done(yield ["fchmod", op.file, op.mode]);
+    case "setOwner":
+      return done(yield ["fchown", op.file, op.uid, op.gid]);
+    case "rename":
+    case "link":
+      return done(yield [op.op, op.from, op.to]);
+    case "unlink":
+      return done(yield ["unlink", op.path]);
+    case "makeDir":
+      return done(yield ["mkdir", op.path, op.mode]);
+    case "removeDir":
+      return done(yield ["rmdir", op.path]);
+    case "probe":
+      return done(yield ["probe", op.pid]);
+    case "sleep":
+      return done(yield ["sleep", op.ms]);
+  }
+}

@@ -1,0 +1,109 @@
+// One `updateJson`: the decisions around its callback, for the sync and the async function alike.
+
+import { Hold } from "../lock/hold.js";
+import { checkFlag, checkFunction, checkMode, checkOptions, wrongArgument } from "../support/arguments.js";
+import { checkFilePath } from "../support/paths.js";
+import { refuseSlip } from "../support/slip.js";
+
+/** @import { Content } from "../generated/calls.js" */
+
+const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
+
+export class Update {
+  /** @type {{ value: any, before: string | undefined }} */
+  argument = { value: undefined, before: undefined };
+  /** While the callback runs, an error is the caller's own. */
+  isInCallback = false;
+  /** @type {unknown} */
+  #lockError;
+
+  /**
+   * @param {unknown} path
+   * @param {Function} update
+   * @param {import("./json.js").FailOpenUpdateOptions<unknown> | import("./json.js").UpdateOptions<unknown>} [options]
+   */
+  constructor(path, update, options) {
+    checkFunction("update", update);
+    const {
+      initial,
+      mode,
+      fsync,
+      onCorrupt = "throw",
+      failOpen,
+      ...lock
+    } = checkOptions(
+      /** @type {Partial<import("./json.js").FailOpenUpdateOptions<unknown>>} */ (options),
+      "initial",
+      "mode",
+      "fsync",
+      "onCorrupt",
+      "failOpen",
+      "followSymlinks",
+      "timeoutMs",
+      "staleMs",
+      "signal",
+      "kernel",
+    );
+    if (onCorrupt !== "throw" && onCorrupt !== "reset")
+      throw wrongArgument("onCorrupt", '"throw" or "reset"', onCorrupt);
+    this.path = checkFilePath(path, failOpen);
+    this.update = update;
+    this.initial = JSON.stringify(initial);
+    this.onCorrupt = onCorrupt;
+    this.failOpen = checkFlag("failOpen", failOpen);
+    this.hold = new Hold(this.path, { ...lock, shared: false }, "lease");
+    this.how = {
+      mode: checkMode(mode),
+      fsync: checkFlag("fsync", fsync),
+      verify: false,
+      links: this.hold.request.links,
+    };
+  }
+
+  /**
+   * An update that changes nothing needs no writable folder, so such an error waits until there is something to write.
+   * @param {any} error Why the lock cannot be had.
+   */
+  postpone(error) {
+    if (!READ_ONLY.includes(error.code)) throw error;
+    this.#lockError = error;
+  }
+
+  /**
+   * The callback's argument.
+   * @param {Content} content
+   */
+  begin(content) {
+    const value = content.found === "value" ? content.value : this.initial && JSON.parse(this.initial);
+    this.argument = { value, before: content.found === "corrupt" ? undefined : JSON.stringify(value) };
+    this.isInCallback = true;
+    return value;
+  }
+
+  /**
+   * The new value, and the arguments of the call that writes it, if it has changed.
+   * @param {any} result What the callback returned.
+   */
+  finish(result = this.argument.value) {
+    const after = JSON.stringify(result);
+    if (after === undefined && result !== undefined)
+      throw wrongArgument("the result of update", "JSON", result);
+    refuseSlip(
+      this.update,
+      { ...this.argument, before: this.argument.before ?? this.initial },
+      { result, after },
+    );
+    this.isInCallback = false;
+    if (after === this.argument.before) return { result };
+    if (this.#lockError) throw this.#lockError;
+    return {
+      result,
+      write: /** @type {const} */ ([
+        this.path,
+        after,
+        this.onCorrupt,
+        { ...this.how, fence: this.hold.fence },
+      ]),
+    };
+  }
+}

@@ -68,6 +68,7 @@ ops! {
     TryLock { file, shared }
     IsHeld { path }
     Touch { path }
+    SetModified { file, time }
     FileStat { file }
     Stat { path, follow }
     List { path }

@@ -204,6 +204,11 @@ impl Suite<'_> {
         self.must(Op::Sleep { ms: 30 }).await;
         self.must(Op::Touch { path: &second }).await;
         self.check("a held file can be renewed", self.lstat("moved").await.modified_ms > before);
+        self.must(Op::SetModified { file, time: 1_700_000_000_000 }).await;
+        self.check(
+            "an open file's time can be set",
+            self.lstat("moved").await.modified_ms as u64 == 1_700_000_000_000,
+        );
         self.check("a held file can be read", self.content("moved").await == b"here");
         let while_open = self.io.perform_once(Op::IsHeld { path: &second }).await.map(Reply::count);
         self.io.host.close(file);

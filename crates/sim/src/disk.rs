@@ -342,6 +342,7 @@ impl Disk {
                 let inode = self.find(path, true)?;
                 self.nodes[inode].modified = self.now;
             }
+            Op::SetModified { file, time } => self.node(file).modified = time,
             Op::FileStat { file } => return Ok(Reply::Stat(self.stat(self.files[&file].inode))),
             Op::Stat { path, follow } => return Ok(Reply::Stat(self.stat(self.find(path, follow)?))),
             Op::List { path } => return self.list(path).map(Reply::Entries),

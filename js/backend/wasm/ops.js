@@ -138,6 +138,8 @@ export function* stepsOf(op) {
       return yield* isHeld(op.path);
     case "touch":
       return done(yield ["utimes", op.path, new Date(), new Date()]);
+    case "setModified":
+      return done(yield ["futimes", op.file, new Date(), new Date(op.time)]);
     case "truncate":
       return done(yield ["ftruncate", op.file, op.len]);
     case "flush":

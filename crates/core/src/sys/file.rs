@@ -183,6 +183,11 @@ impl File {
         }
     }
 
+    /// Sets the mtime, rounded up to a whole millisecond.
+    pub(crate) async fn set_modified(&self, io: &Io, epoch_ms: f64) -> Result<()> {
+        self.perform(io, Op::SetModified { file: self.handle, time: epoch_ms.ceil() as u64 }).await.map(drop)
+    }
+
     /// Sets the permission bits, whatever the umask.
     pub async fn set_mode(&self, io: &Io, mode: u32) -> Result<()> {
         self.perform(io, Op::SetMode { file: self.handle, mode }).await.map(drop)

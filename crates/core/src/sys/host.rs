@@ -104,6 +104,8 @@ pub enum Op<'a> {
     IsHeld { path: &'a str },
     /// Sets a file's mtime to now.
     Touch { path: &'a str },
+    /// Sets an open file's mtime, in epoch milliseconds.
+    SetModified { file: Handle, time: u64 },
     /// `Stat`.
     FileStat { file: Handle },
     /// `Stat`, of a symbolic link itself unless `follow`.
@@ -151,6 +153,7 @@ impl Op<'_> {
             Op::TryLock { .. } | Op::IsHeld { .. } => "flock",
             Op::CopyAttributes { .. } => "setxattr",
             Op::Touch { .. } => "utime",
+            Op::SetModified { .. } => "futime",
             Op::FileStat { .. } => "fstat",
             Op::Stat { follow: true, .. } => "stat",
             Op::Stat { follow: false, .. } => "lstat",

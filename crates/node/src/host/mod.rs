@@ -10,7 +10,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::task::Poll;
-use std::time::{Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use codex_pair_core::sys::{Access, Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat, locked};
 use fs2::FileExt;
@@ -120,6 +120,9 @@ fn perform(op: Op<'_>) -> io::Result<Reply> {
         Op::TryLock { file, shared } => try_lock(&opened(file), shared).map(|got| Reply::Count(got.into())),
         Op::IsHeld { path } => os::is_held(path).map(|held| Reply::Count(held.into())),
         Op::Touch { path } => open(path, Access::Overwrite, 0)?.set_modified(SystemTime::now()).map(done),
+        Op::SetModified { file, time } => {
+            opened(file).file.set_modified(UNIX_EPOCH + Duration::from_millis(time)).map(done)
+        }
         Op::FileStat { file } => os::file_stat(&opened(file).file).map(stat),
         Op::Stat { path, follow } => os::stat(path, follow).map(stat),
         Op::List { path } => list(path).map(Reply::Entries),

@@ -8,4 +8,4 @@ export * from "./hooks/settings.js";
 export * from "./hooks/stryker.js";
 export * from "./hooks/telemetry.js";
 export * from "./hooks/turn.js";
-export * from "./input/read.js";
+export * from "./input.js";

@@ -1,17 +1,20 @@
-// The event on a hook's standard input. It loads no backend, since most events are none of a hook's business.
+// Reads the event on a hook's standard input.
 
 import { checkNumber, checkOptions } from "../support/arguments.js";
-import { debug, messageOf, quietly } from "../support/report.js";
+import { debug, messageOf, quietly, warn } from "../support/report.js";
 
 const DEFAULTS = { timeoutMs: 5000, maxBytes: 64 << 20 };
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-/** After this long without more input, what has come may be all. */
-const LULL_MS = 10;
+/** After this long without more input, we check whether the object is whole. */
+const PAUSE_MS = 10;
+/** How long a whole object waits for its newline. A writer that sent it after the hook's exit would get EPIPE. */
+const NEWLINE_MS = 250;
 
 /**
  * The fields that agents commonly send. None is checked.
  * @typedef {{
  *   session_id?: string,
+ *   agent_id?: string,
  *   transcript_path?: string | null,
  *   cwd?: string,
  *   hook_event_name?: string,
@@ -28,8 +31,9 @@ const LULL_MS = 10;
  */
 
 /**
- * The JSON object on standard input, or `null` if there is none. It never throws. A whole object counts
- * even if the pipe stays open, and the process can then end.
+ * The JSON object on standard input, with `session_id` set whatever the agent calls it. It never throws:
+ * no input gives `null`, and so does input that is broken, too large or too late, with a line on stderr.
+ * A whole object counts even if the pipe stays open, and the process can then end.
  * @template {object} [T=HookInput]
  * @param {HookInputOptions} [options]
  * @returns {Promise<T | null>}
@@ -40,23 +44,31 @@ export async function readHookInput(options) {
     quietly(() => checkNumber(name, given?.[name])) ?? DEFAULTS[name];
   try {
     const { stdin } = process;
-    if (stdin.isTTY) throw new Error("it is a terminal");
-    if (!stdin.readable) throw new Error("it has been read already");
-    const value = await readValue(stdin, limit("timeoutMs"), limit("maxBytes")).finally(() =>
-      stdin.destroy(),
-    );
-    if (typeof value !== "object" || value === null || Array.isArray(value))
-      throw new Error("it is no object");
-    return /** @type {T} */ (value);
+    if (!stdin.readable || stdin.readableDidRead) throw new Error("it has been read already");
+    const event = stdin.isTTY ? undefined : await readValue(stdin, limit("timeoutMs"), limit("maxBytes"));
+    if (event !== undefined) return /** @type {T} */ (withSessionId(event));
+    debug("there is no event on standard input");
   } catch (error) {
-    debug(`no event on standard input: ${messageOf(error)}`);
-    return null;
+    warn(`cannot read the event on standard input: ${messageOf(error)}`);
   }
+  return null;
 }
 
 /**
- * The JSON value that `stream` has given, as soon as it is whole.
- * @param {NodeJS.ReadableStream} stream
+ * Copilot CLI calls the session `sessionId`, and Cursor `conversation_id`.
+ * @param {any} event
+ */
+function withSessionId(event) {
+  if (typeof event !== "object" || event === null || Array.isArray(event))
+    throw new Error("it is not a JSON object");
+  const id = [event.sessionId, event.conversation_id].find((id) => typeof id === "string" && id !== "");
+  if (id) event.session_id ||= id;
+  return event;
+}
+
+/**
+ * The JSON value that `stream` gives, or `undefined` if it ends with nothing but white space.
+ * @param {NodeJS.ReadStream} stream
  * @param {number} timeoutMs
  * @param {number} maxBytes
  * @returns {Promise<unknown>}
@@ -65,41 +77,69 @@ function readValue(stream, timeoutMs, maxBytes) {
   /** @type {Buffer[]} */
   const chunks = [];
   /** @type {NodeJS.Timeout | undefined} */
-  let lull;
+  let pause;
   /** @type {NodeJS.Timeout | undefined} */
   let deadline;
   let size = 0;
+  const text = () => decode(Buffer.concat(chunks)).trimStart();
+
   return new Promise((resolve, reject) => {
-    /** @param {(error: unknown) => void} [otherwise] */
-    const parse = (otherwise) => {
+    /** @param {string} problem What to report if the input so far does not parse. */
+    function finish(problem) {
       try {
-        resolve(JSON.parse(decode(Buffer.concat(chunks))));
+        const input = text();
+        resolve(input === "" && stream.readableEnded ? undefined : JSON.parse(input));
       } catch (error) {
-        otherwise?.(error);
+        reject(new Error(`${problem} (${messageOf(error)})`));
       }
-    };
-    const giveUp = () => parse(() => reject(new Error(`it is not whole after ${timeoutMs} ms`)));
-    // A busy process comes to its timers before it comes to the input that is waiting.
-    deadline = setTimeout(() => setImmediate(giveUp), Math.min(timeoutMs, LONGEST_TIMER_MS));
-    stream.on("error", reject).on("end", () => parse(reject));
+    }
+    function finishIfWhole() {
+      try {
+        const input = text();
+        const value = JSON.parse(input);
+        if (input.endsWith("\n")) resolve(value);
+        else pause = setTimeout(resolve, NEWLINE_MS, value);
+      } catch {
+        // The rest may still come.
+      }
+    }
+    // A busy process runs its timers before it reads the input that is waiting, so the reader gets one more turn.
+    const giveUp = () => setImmediate(finish, `it is not whole after ${timeoutMs} ms`);
+    deadline = setTimeout(giveUp, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    stream.on("error", reject);
+    stream.on("end", () => finish("it is not valid JSON"));
     stream.on("data", (data) => {
       const chunk = typeof data === "string" ? Buffer.from(data) : data;
       size += chunk.length;
       if (size > maxBytes) return reject(new Error(`it is larger than ${maxBytes} bytes`));
-      // Most events are one chunk. To parse after each of many would take quadratic time.
-      if (chunks.push(chunk) === 1) return parse();
-      clearTimeout(lull);
-      lull = setTimeout(parse, LULL_MS + size / 1e6);
+      chunks.push(chunk);
+      clearTimeout(pause);
+      // Parsing after each of many chunks would take quadratic time.
+      pause = setTimeout(finishIfWhole, PAUSE_MS + size / 1e6);
     });
-  }).finally(() => [lull, deadline].forEach(clearTimeout));
+  }).finally(() => {
+    [pause, deadline].forEach(clearTimeout);
+    chunks.length = 0;
+    discardRest(stream);
+  });
 }
 
 /**
- * PowerShell may pipe a byte order mark, or UTF-16.
+ * Lets the writer of a pipe finish without an error, while the process is free to end.
+ * @param {NodeJS.ReadStream} stream
+ */
+function discardRest(stream) {
+  stream.removeAllListeners("data");
+  // A file has no `unref`, and no writer.
+  if (stream.readable && typeof stream.unref === "function") stream.resume().unref();
+  else stream.destroy();
+}
+
+/**
+ * PowerShell may pipe UTF-16, which starts with a byte order mark.
  * @param {Buffer} bytes
  */
 function decode(bytes) {
-  const isBigEndian = bytes[0] === 0xfe || bytes[0] === 0;
-  const isWide = isBigEndian || bytes[0] === 0xff || bytes[1] === 0;
-  return (isBigEndian ? bytes.swap16() : bytes).toString(isWide ? "utf16le" : "utf8").trimStart();
+  const mark = bytes.toString("hex", 0, 2);
+  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
 }

@@ -14,7 +14,7 @@ export async function writeDist(dist) {
     if (name !== "types" && !name.endsWith(".wasm")) rmSync(join(dist, name), { recursive: true });
 
   /** @param {string[]} names */
-  const filesOfWasm = (names) => [...names.map((name) => `${name}.wasm`), DRIVER_FILE];
+  const filesOfWasm = (names) => names.flatMap((name) => [`${name}.wasm`, DRIVER_FILE]);
   /** @type {Record<string, string[]>} */
   const entries = {};
   const libraryWasm = new Set();

@@ -7,7 +7,6 @@ import { calls as lockCalls } from "./backend/primitives.js";
 import { storeCalls } from "./generated/calls.js";
 import { markLocksAtExit } from "./lock/exit.js";
 import { isSurelyAbsent } from "./store/absent.js";
-import { checkJson } from "./store/value.js";
 import {
   checkFunction,
   checkNumber,
@@ -16,9 +15,10 @@ import {
   checkSyncResult,
 } from "./support/arguments.js";
 import { homeDir, nodePath } from "./support/builtins.js";
+import { UpdateCall } from "./support/callback.js";
+import { checkJson } from "./support/json.js";
 import { checkPath } from "./support/paths.js";
 import { quietly } from "./support/report.js";
-import { refuseSlip } from "./support/slip.js";
 
 const { calls } = connect(storeCalls, wasm);
 
@@ -43,9 +43,11 @@ const { calls } = connect(storeCalls, wasm);
  *   The key's value. It takes no lock and creates nothing.
  * @property {<Key extends keyof Values & string>(key: Key, value: Values[Key]) => void} set
  * @property {{
+ *   <Key extends keyof Values & string>(key: Key, update: (value: unknown extends Values[Key] ? any : Values[Key]) => Values[Key] | void, options: { initial: Values[Key] }): unknown extends Values[Key] ? any : Values[Key];
  *   <Key extends keyof Values & string>(key: Key, update: (value: Values[Key] | undefined) => Values[Key]): Values[Key];
  *   <Key extends keyof Values & string>(key: Key, update: (value: Values[Key] | undefined) => Values[Key] | void): Values[Key] | undefined;
  * }} update Stores and returns what `update` returns, or else its argument as mutated. No update is lost.
+ *   For an absent key, `update` gets a copy of `initial`.
  * @property {(key: string, options?: { everyMs?: number | undefined }) => boolean} once
  *   `true` for exactly one caller, and with `everyMs` for one more each time that long has passed.
  * @property {<Key extends keyof Values & string>(key: Key, item: ItemOf<Values[Key]>) => void} push
@@ -99,7 +101,11 @@ export function openStore(name, options) {
   return {
     get: (key) => (isAbsent(key) ? undefined : calls.storeGet(store, checkKey(key))?.value),
     set: (key, value) => void calls.storeSet(store, checkKey(key), checkJson("value", value)),
-    update: (/** @type {string} */ key, /** @type {Function} */ change) => update(store, key, change),
+    update: (
+      /** @type {string} */ key,
+      /** @type {Function} */ change,
+      /** @type {{ initial?: unknown }} */ options = {},
+    ) => update(store, key, change, options),
     once(key, options) {
       const { everyMs } = checkOptions(options, "everyMs");
       return calls.storeOnce(store, checkKey(key), checkNumber("everyMs", everyMs));
@@ -115,23 +121,22 @@ export function openStore(name, options) {
  * @param {Parameters<typeof calls.storeBegin>[0]} store
  * @param {string} key
  * @param {Function} change
+ * @param {{ initial?: unknown }} options
  */
-function update(store, key, change) {
+function update(store, key, change, options) {
   checkFunction("update", change);
+  const { initial } = checkOptions(options, "initial");
+  const initialJson = initial === undefined ? undefined : checkJson("initial", initial);
   const { id, stored } = calls.storeBegin(store, checkKey(key));
   markLocksAtExit();
-  let result;
-  let after;
+  let outcome;
   try {
-    const argument = { value: stored?.value, before: JSON.stringify(stored?.value) };
-    const returned = checkSyncResult("update", change(argument.value));
-    result = returned === undefined ? argument.value : returned;
-    const json = result === undefined ? undefined : checkJson("the result of update", result);
-    refuseSlip(change, argument, { result, after: json });
-    after = json;
+    const value = stored ? stored.value : initialJson && JSON.parse(initialJson);
+    const call = new UpdateCall(change, value);
+    outcome = call.finish(checkSyncResult("update", change(value)));
   } finally {
-    if (after === undefined) quietly(() => lockCalls.releaseLock(id));
+    if (outcome?.json === undefined) quietly(() => lockCalls.releaseLock(id));
   }
-  if (after !== undefined) calls.storeCommit(store, checkKey(key), id, after);
-  return result;
+  if (outcome.json !== undefined) calls.storeCommit(store, checkKey(key), id, outcome.json);
+  return outcome.result;
 }

@@ -1,7 +1,7 @@
 // The outcome of a call, as both bindings deliver it.
 
 import { TABLE_HASH } from "../generated/constants.js";
-import { debug, messageOf } from "../support/report.js";
+import { debug, messageOf, warn } from "../support/report.js";
 import { abortError } from "../support/wait.js";
 
 /** @import { Envelope, JsonText } from "../generated/calls.js" */
@@ -38,8 +38,9 @@ export const panicked = (name, cause) =>
  * @param {Envelope} envelope
  * @param {AbortSignal} [signal]
  */
-export function open({ value, error, log }, signal) {
+export function open({ value, error, log, warnings }, signal) {
   log?.forEach(debug);
+  warnings?.forEach(warn);
   if (!error) return value;
   const [message, details] = error;
   if (details.code === "ABORT_ERR") throw abortError(signal);

@@ -11,7 +11,7 @@ import { Update } from "./update.js";
  * @property {boolean} [fsync] Flush the content before it replaces the old, and the folder after. True by default.
  * @property {"throw" | "reset"} [onCorrupt] With "reset", a file that does not parse is set aside and `initial` is used.
  * @property {boolean} [followSymlinks] With `false`, a `path` that is itself a symbolic link is `ELOOP`.
- * @property {number} [timeoutMs] How long to wait for the lock, 2000 by default.
+ * @property {number} [timeoutMs] How long to wait for the lock, 10,000 by default.
  * @property {number} [staleMs] As in `withLock`, for a holder that is not one of these functions.
  * @property {AbortSignal} [signal] Ends that wait.
  * @property {boolean} [kernel] Use the operating system's lock, as the Python hooks do.

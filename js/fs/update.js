@@ -2,16 +2,17 @@
 
 import { Hold } from "../lock/hold.js";
 import { checkFlag, checkFunction, checkMode, checkOptions, wrongArgument } from "../support/arguments.js";
+import { UpdateCall } from "../support/callback.js";
+import { checkJson } from "../support/json.js";
 import { checkFilePath } from "../support/paths.js";
-import { refuseSlip } from "../support/slip.js";
 
 /** @import { Content } from "../generated/calls.js" */
 
 const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
 
 export class Update {
-  /** @type {{ value: any, before: string | undefined }} */
-  argument = { value: undefined, before: undefined };
+  /** @type {{ call: UpdateCall, before: string | undefined } | undefined} */
+  #begun;
   /** While the callback runs, an error is the caller's own. */
   isInCallback = false;
   /** @type {unknown} */
@@ -48,7 +49,7 @@ export class Update {
       throw wrongArgument("onCorrupt", '"throw" or "reset"', onCorrupt);
     this.path = checkFilePath(path, failOpen);
     this.update = update;
-    this.initial = JSON.stringify(initial);
+    this.initial = initial === undefined ? undefined : checkJson("initial", initial);
     this.onCorrupt = onCorrupt;
     this.failOpen = checkFlag("failOpen", failOpen);
     this.hold = new Hold(this.path, { ...lock, shared: false }, "lease");
@@ -75,26 +76,21 @@ export class Update {
    */
   begin(content) {
     const value = content.found === "value" ? content.value : this.initial && JSON.parse(this.initial);
-    this.argument = { value, before: content.found === "corrupt" ? undefined : JSON.stringify(value) };
+    const call = new UpdateCall(this.update, value);
+    this.#begun = { call, before: content.found === "corrupt" ? undefined : call.argumentJson() };
     this.isInCallback = true;
     return value;
   }
 
   /**
    * The new value, and the arguments of the call that writes it, if it has changed.
-   * @param {any} result What the callback returned.
+   * @param {unknown} returned What the callback returned.
    */
-  finish(result = this.argument.value) {
-    const after = JSON.stringify(result);
-    if (after === undefined && result !== undefined)
-      throw wrongArgument("the result of update", "JSON", result);
-    refuseSlip(
-      this.update,
-      { ...this.argument, before: this.argument.before ?? this.initial },
-      { result, after },
-    );
+  finish(returned) {
+    if (!this.#begun) throw new Error("an update must begin before it can finish");
+    const { result, json: after } = this.#begun.call.finish(returned);
     this.isInCallback = false;
-    if (after === this.argument.before) return { result };
+    if (after === undefined || after === this.#begun.before) return { result };
     if (this.#lockError) throw this.#lockError;
     return {
       result,

@@ -1,8 +1,9 @@
+import { LOCK_TIMEOUT_MS } from "../generated/constants.js";
 import { Hold } from "../lock/hold.js";
 import { checkFunction, checkString, checkSyncResult, unlessIndex } from "../support/arguments.js";
 import { builtin } from "../support/builtins.js";
+import { UpdateCall } from "../support/callback.js";
 import { currentOrNoDir } from "../support/paths.js";
-import { refuseSlip } from "../support/slip.js";
 import { calls, checkAnyPath, checkObject } from "./core.js";
 
 /** @typedef {Record<string, any>} GuardState */
@@ -84,16 +85,11 @@ export const writeGuardState = (path, data) => write(checkAnyPath("path", path),
 export function updateGuardState(path, update) {
   const file = checkAnyPath("path", path);
   checkFunction("update", update);
-  const hold = new Hold(file, { failOpen: true }, "lease");
+  const hold = new Hold(file, { failOpen: true, timeoutMs: LOCK_TIMEOUT_MS }, "lease");
   const step = () => {
     const state = readGuardState(file);
-    const before = JSON.stringify(state);
-    const result = checkSyncResult("update", update(state)) ?? state;
-    refuseSlip(
-      update,
-      { value: state, before },
-      { result: checkObject("the result of update", result), after: JSON.stringify(result) },
-    );
+    const call = new UpdateCall(update, state);
+    const { result } = call.finish(checkSyncResult("update", update(state)) ?? undefined);
     write(file, "the result of update", result, hold.fence);
     return result;
   };

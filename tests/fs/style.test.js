@@ -57,7 +57,8 @@ test("whatever was there, the file holds the new value", () => {
     document,
     fc.constantFrom("", "\t", "  "),
     (before, after, indent) => {
-      assert.deepEqual(JSON.parse(updated(JSON.stringify(before, null, indent), () => after)), after);
+      const text = updated(JSON.stringify([before], null, indent), () => [after]);
+      assert.deepEqual(JSON.parse(text), [after]);
     },
   );
   fc.assert(property, { seed: 1, numRuns: 300 });

@@ -35,37 +35,6 @@ for (const name of ["updateJson", "updateJsonSync"]) {
       });
     }
 
-    test("refuses a callback that changes its argument and returns something else", async () => {
-      const text = '{"model":"a","env":{},"list":[1]}';
-      const path = fileWith(text);
-      for (const slip of [
-        (settings) => (settings.model = "b"),
-        (settings) => (settings.model = "a"),
-        (settings) => (settings.env ??= {}),
-        (settings) => (settings.env = { A: "1" }),
-        (settings) => Object.assign(settings.env, { A: "1" }),
-        (settings) => settings.list.push(2),
-        (settings) => settings.list.splice(0, 1),
-        (settings) => delete settings.model,
-      ]) {
-        await assert.rejects(updateJson(path, slip), { name: "TypeError", message: /in braces/ }, `${slip}`);
-      }
-      assert.equal(read(path), text);
-    });
-
-    test("takes a new value that the callback meant", async () => {
-      for (const [update, expected] of [
-        [(value) => Object.assign(value, { n: 2 }), { n: 2, inner: {} }],
-        [(value) => ({ ...value, n: ++value.n + 1 }), { n: 3, inner: {} }],
-        [(value) => value.inner, {}],
-        [(value) => value.n >= 1, true],
-      ]) {
-        const path = fileWith('{"n":1,"inner":{}}');
-        await updateJson(path, update);
-        assert.deepEqual(JSON.parse(read(path)), expected);
-      }
-    });
-
     test("refuses a result past the limit, which indentation alone may cause", async () => {
       const text = `{\n${" ".repeat(100_000)}"a": 1\n}`;
       const path = fileWith(text);

@@ -106,7 +106,7 @@ for (const suffix of ["", "Sync"]) {
         list: [1],
       });
       assert.deepEqual([read(path), initial], ['{\n  "list": [\n    1\n  ]\n}\n', { list: [] }]);
-      assert.equal(await updateJson(path, () => null), null);
+      assert.equal(await updateJson(write(path, "0"), () => null), null);
       assert.equal(await updateJson(path, (value) => value, { initial }), null);
     });
 

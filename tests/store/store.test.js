@@ -65,7 +65,7 @@ test("update stores its result, or its argument as mutated", () => {
     store.update("n", () => null),
     null,
   );
-  assert.deepEqual([store.update("absent", () => {}), store.delete("absent")], [undefined, false]);
+  assert.deepEqual([store.update("absent", (_) => {}), store.delete("absent")], [undefined, false]);
   store.set("seen", { a: 1 });
   const mutate = (seen) => {
     seen.b = store.update("n", () => 2);
@@ -82,7 +82,7 @@ test("an update that goes wrong changes nothing, and frees the key", () => {
     [(list) => list.push(2), { code: "ERR_INVALID_RETURN_VALUE" }],
     [async () => [2], TypeError],
     [() => Number.NaN, TypeError],
-    [() => "x".repeat(16 * MIB), { code: "EFBIG" }],
+    [() => ["x".repeat(16 * MIB)], { code: "EFBIG" }],
     [() => store.set("list", []), { code: "EDEADLK" }],
   ]) {
     assert.throws(() => store.update("list", change), expected);

@@ -1,7 +1,7 @@
 //! The calls behind `readJson` and `updateJson`.
 
+use codex_pair_core::fs::WriteOptions;
 use codex_pair_core::fs::document::{self, OnCorrupt};
-use codex_pair_core::fs::{self, WriteOptions};
 use codex_pair_core::sys::{Io, Links};
 
 use crate::args::choices;
@@ -19,6 +19,6 @@ calls! {
         document::write(io, path, value, on_corrupt, options).await?
     }
     fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> document::Content {
-        fs::read_json(io, path, links, has_fallback).await?
+        document::read_json(io, path, links, has_fallback).await?
     }
 }

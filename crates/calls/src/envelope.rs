@@ -14,21 +14,16 @@ pub struct Envelope {
     error: Option<(String, Details)>,
     /// The errors that a best-effort function went on after.
     log: Option<Vec<String>>,
+    /// The errors to report on stderr although the call went on.
+    warnings: Option<Vec<String>>,
 }
 
-pub(crate) fn seal(outcome: Result<String>, log: Vec<String>) -> String {
-    match outcome {
-        Ok(value) if log.is_empty() => [r#"{"value":"#, &value, "}"].concat(),
-        _ => seal_trouble(outcome, &log),
-    }
-}
-
-/// It stands apart so that V8 compiles it only when it is needed.
-#[inline(never)]
-fn seal_trouble(outcome: Result<String>, log: &[String]) -> String {
+pub(crate) fn seal(outcome: Result<String>, log: &[String], warnings: &[String]) -> String {
     let (value, error) = match outcome {
+        Ok(value) if log.is_empty() && warnings.is_empty() => return [r#"{"value":"#, &value, "}"].concat(),
         Ok(value) => (value, None),
         Err(error) => ("null".to_owned(), Some((error.to_string(), error.details().clone()))),
     };
-    [r#"{"value":"#, &value, r#","error":"#, &to_text(&error), r#","log":"#, &to_text(log), "}"].concat()
+    let (error, log, warnings) = (to_text(&error), to_text(log), to_text(warnings));
+    format!(r#"{{"value":{value},"error":{error},"log":{log},"warnings":{warnings}}}"#)
 }

@@ -76,6 +76,6 @@ pub fn start(name: String, values: Vec<Value>, host: Arc<dyn Host>, thread: Arc<
         let (_, begin) =
             CALLS.iter().copied().flatten().find(|call| call.0 == name).expect("there is no such call");
         let outcome = begin(Args { io: &io, thread: &thread, values: values.iter().peekable() }).await;
-        envelope::seal(outcome, io.take_log())
+        envelope::seal(outcome, &io.take_log(), &io.take_warnings())
     })
 }

@@ -5,6 +5,7 @@
 //! listing of the target's own folder, which may be huge. Under a lease it is a draft in the lock's folder.
 
 use super::in_place;
+use super::snapshot::Snapshot;
 use crate::format::Kept;
 use crate::lock::Fence;
 use crate::owner::{Content, TempFile, sibling, temp};
@@ -44,7 +45,7 @@ impl WriteOptions<'_> {
 /// Gives `path` this content. Readers see the old or the new, and a failure leaves the old.
 pub async fn write_atomic(io: &Io, path: &str, bytes: &[u8], options: WriteOptions<'_>) -> Result<()> {
     for _ in 0..2 {
-        write_once(io, path, bytes, options).await.map_err(|error| error.at(path))?;
+        write_once(io, path, bytes, options, None).await.map_err(|error| error.at(path))?;
         if !options.verify || io.log_err(holds(io, path, bytes).await) == Some(true) {
             return Ok(());
         }
@@ -52,16 +53,34 @@ pub async fn write_atomic(io: &Io, path: &str, bytes: &[u8], options: WriteOptio
     Err(Error::new(Code::Io, "written twice, the file still does not read back as it was written").at(path))
 }
 
+/// Like [`write_atomic`], but fails with [`Code::Changed`] if the file is no longer as `expected` has it.
+pub async fn write_if_unchanged(
+    io: &Io,
+    path: &str,
+    bytes: &[u8],
+    options: WriteOptions<'_>,
+    expected: &Snapshot,
+) -> Result<()> {
+    write_once(io, path, bytes, options, Some(expected)).await.map_err(|error| error.at(path))
+}
+
 async fn holds(io: &Io, path: &str, bytes: &[u8]) -> Result<bool> {
     Ok(io.open(path, Access::Read, 0).await?.read_at(io, 0, bytes.len() + 1).await? == bytes)
 }
 
-async fn write_once(io: &Io, path: &str, bytes: &[u8], options: WriteOptions<'_>) -> Result<()> {
+async fn write_once(
+    io: &Io,
+    path: &str,
+    bytes: &[u8],
+    options: WriteOptions<'_>,
+    expected: Option<&Snapshot>,
+) -> Result<()> {
     let (real, old) = io.resolve_links(path, options.links).await?;
     if let Some(old) = old {
         require_file(old.kind, &real)?;
     }
-    Replacement::write(io, &real, old, Content::Bytes(bytes), options).await?.persist(io, &real).await
+    let replacement = Replacement::write(io, &real, old, Content::Bytes(bytes), options).await?;
+    Replacement { expected, ..replacement }.persist(io, &real).await
 }
 
 /// Cuts `path` down to some of its lines. It takes `file`, because Windows replaces no file that is open.
@@ -98,6 +117,8 @@ struct Replacement<'a> {
     /// The folder to remove afterwards, unless others write too.
     folder: Option<String>,
     options: WriteOptions<'a>,
+    /// What the target must still hold at the commit.
+    expected: Option<&'a Snapshot>,
 }
 
 impl<'a> Replacement<'a> {
@@ -128,7 +149,7 @@ impl<'a> Replacement<'a> {
         if let (Err(_), Some(folder)) = (&written, &folder) {
             io.remove_dir_if_empty(folder).await;
         }
-        Ok(Self { path: written?, folder, options })
+        Ok(Self { path: written?, folder, options, expected: None })
     }
 
     /// Leaves nothing behind, whether it succeeds or not.
@@ -151,6 +172,10 @@ impl<'a> Replacement<'a> {
         let WriteOptions { fence, mode, .. } = self.options;
         if let Some(fence) = fence {
             fence.check(io).await?;
+        }
+        // Last before the rename, because whatever is saved between the two is lost.
+        if let Some(expected) = self.expected {
+            expected.check(io, target).await?;
         }
         let Err(error) = temp::rename(io, &self.path, target, self.options.durability()).await else {
             return Ok(Commit::Renamed);

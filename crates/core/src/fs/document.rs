@@ -7,7 +7,7 @@ use super::atomic::{self, WriteOptions, write_atomic};
 use crate::format::json::Style;
 use crate::format::{Encoding, Json, JsonBuf, json, time};
 use crate::owner::sibling;
-use crate::sys::{Code, Error, Io, Result, require_readable_size};
+use crate::sys::{Code, Error, Io, Links, Result, require_readable_size};
 
 const INDENT: &str = "  ";
 
@@ -96,6 +96,24 @@ pub async fn read(io: &Io, path: &str, on_corrupt: OnCorrupt) -> Result<Content>
         Ok(value) => Ok(value.map_or(Content::Nothing, |value| Content::Value(value.to_buf()))),
         Err(_) if on_corrupt == OnCorrupt::Reset => Ok(Content::Corrupt),
         Err(error) => Err(error),
+    }
+}
+
+/// A file's value. A caller that has a fallback gets no error for one that is missing, empty or damaged.
+pub async fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> Result<Content> {
+    if links == Links::Refuse {
+        io.resolve_links(path, links).await?;
+    }
+    match read(io, path, OnCorrupt::Throw).await {
+        Ok(Content::Nothing) if !has_fallback => Err(match io.stat(path).await? {
+            Some(_) => Error::new(Code::BadJson, "the file is empty").on_line(1, 1).at(path),
+            None => Error::system(Code::NotFound, "open", path),
+        }),
+        Err(error) if has_fallback && error.code() == Code::BadJson => {
+            io.log(&error);
+            Ok(Content::Corrupt)
+        }
+        outcome => outcome,
     }
 }
 

@@ -8,14 +8,16 @@ mod in_place;
 pub mod payload;
 mod private;
 mod read;
+mod snapshot;
 mod stderr;
 mod sweep;
 
 pub use append::{AppendOptions, append_line};
 pub(crate) use atomic::keep_lines;
-pub use atomic::{WriteOptions, write_atomic};
+pub use atomic::{WriteOptions, write_atomic, write_if_unchanged};
 pub use private::create_private_dir;
-pub use read::{Page, read_json, read_json_lines};
+pub use read::{Page, read_json_lines};
+pub use snapshot::{Snapshot, retry_while_changed};
 pub use stderr::shows_transient_error;
 pub(crate) use sweep::by_age;
 pub use sweep::{SweepCursors, SweepOptions, Swept, sweep};

@@ -1,4 +1,4 @@
-//! Reading JSON and JSON Lines that others write, without a lock.
+//! Reading JSON Lines that others write, without a lock.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -6,33 +6,14 @@ use std::ops::ControlFlow;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::document::{self, Content, OnCorrupt};
 use crate::format::lines::{self, Line};
 use crate::format::{Backwards, Encoding, Json, JsonBuf};
-use crate::sys::{Code, Error, File, Io, Links, MAX_FILE_BYTES, Result};
+use crate::sys::{Code, Error, File, Io, MAX_FILE_BYTES, Result};
 
 /// Entries are never rewritten, so they may nest far deeper than a document.
 const MAX_DEPTH: usize = 1000;
 /// What one call may give, well below the longest string that JavaScript has.
 const MAX_PAGE_BYTES: usize = 128 << 20;
-
-/// A file's value. A caller that has a fallback gets no error for one that is missing, empty or damaged.
-pub async fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> Result<Content> {
-    if links == Links::Refuse {
-        io.resolve_links(path, links).await?;
-    }
-    match document::read(io, path, OnCorrupt::Throw).await {
-        Ok(Content::Nothing) if !has_fallback => Err(match io.stat(path).await? {
-            Some(_) => Error::new(Code::BadJson, "the file is empty").on_line(1, 1).at(path),
-            None => Error::system(Code::NotFound, "open", path),
-        }),
-        Err(error) if has_fallback && error.code() == Code::BadJson => {
-            io.log(&error);
-            Ok(Content::Corrupt)
-        }
-        outcome => outcome,
-    }
-}
 
 /// A stretch of a file of JSON lines.
 #[derive(Debug, Default, Serialize, TS)]

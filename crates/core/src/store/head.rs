@@ -78,6 +78,8 @@ pub(super) struct Head {
     pub(super) header: Header,
     pub(super) value: JsonBuf,
     pub(super) modified_ms: f64,
+    /// `false` if the newest items of a queue are damaged. `value` is then empty, and the parts still count.
+    pub(super) is_whole: bool,
 }
 
 impl Head {
@@ -86,8 +88,10 @@ impl Head {
         let fits = stat.size <= MAX_FILE_BYTES + HEADER_BYTES as u64;
         let bytes = file.read_at(io, 0, if fits { stat.size as usize } else { 0 }).await?;
         let head = Header::parse(&text::decode(&bytes)).and_then(|(header, rest)| {
-            let value = Json::parse(rest).ok().filter(|value| header.parts.is_none() || value.is_array())?;
-            Some(Self { header, value: value.to_buf(), modified_ms: stat.modified_ms })
+            let value = Json::parse(rest).ok().filter(|value| header.parts.is_none() || value.is_array());
+            let is_whole = value.is_some();
+            let value = value.or_else(|| header.parts.map(|_| Json::trusted("[]")))?;
+            Some(Self { header, value: value.to_buf(), modified_ms: stat.modified_ms, is_whole })
         });
         Ok(io.log_err(
             head.ok_or_else(|| Error::new(Code::BadJson, "a damaged value counts as absent").at(path)),

@@ -105,7 +105,10 @@ impl<'a> Store<'a> {
         let (slot, added) = (self.slot(key), storable(&array, "the queue")?);
         let guard = self.lock(&slot).await?;
         let outcome = match self.queue(&slot).await {
-            Ok(Some(head)) => slot.extend(&guard, &head, added, self.ttl_ms).await,
+            Ok(Some(head)) => {
+                self.warn_unless_whole(&slot, head.is_whole);
+                slot.extend(&guard, &head, added, self.ttl_ms).await
+            }
             Ok(None) => slot.replace(&guard, added.text(), self.ttl_ms).await,
             Err(error) => Err(error),
         };
@@ -116,6 +119,7 @@ impl<'a> Store<'a> {
     pub async fn drain(&self, key: Json<'_>) -> Result<Option<JsonBuf>> {
         let slot = self.slot(key);
         if self.queue(&slot).await?.is_none() {
+            self.warn_unless_whole(&slot, !slot.is_damaged().await?);
             return Ok(None);
         }
         let guard = self.lock(&slot).await?;
@@ -123,7 +127,7 @@ impl<'a> Store<'a> {
             let Some(head) = self.queue(&slot).await? else { return Ok(None) };
             let (items, is_whole) = slot.gather(head).await?;
             slot.remove(&guard).await?;
-            self.log_unless_whole(&slot, is_whole);
+            self.warn_unless_whole(&slot, is_whole);
             Ok(Some(items))
         };
         let outcome = outcome.await;
@@ -173,16 +177,18 @@ impl<'a> Store<'a> {
             let (value, is_whole) = slot.gather(head).await?;
             // Parts go after their queue has. Only a queue that is still there can have lost one.
             if is_whole || std::mem::replace(&mut lacking, id) == id {
-                self.log_unless_whole(slot, is_whole);
+                self.warn_unless_whole(slot, is_whole);
                 return Ok(Some(value));
             }
         }
         Ok(None)
     }
 
-    fn log_unless_whole(&self, slot: &Slot<'_>, is_whole: bool) {
+    fn warn_unless_whole(&self, slot: &Slot<'_>, is_whole: bool) {
         if !is_whole {
-            self.io.log(&Error::new(Code::BadJson, "some items of the queue are damaged").at(&slot.path));
+            self.io.warn(
+                &Error::new(Code::BadJson, "items of the queue are damaged, and are left out").at(&slot.path),
+            );
         }
     }
 

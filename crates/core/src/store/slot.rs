@@ -34,6 +34,12 @@ impl<'a> Slot<'a> {
         Ok(head.filter(|head| !has_lasted(self.io, head.modified_ms, ttl_ms.min(head.header.ttl_ms()))))
     }
 
+    /// Whether the key's file is there, but damaged.
+    pub(super) async fn is_damaged(&self) -> Result<bool> {
+        let Some((file, stat)) = self.io.open_to_read(&self.path).await? else { return Ok(false) };
+        Ok(Head::read(self.io, &file, &stat, &self.path).await?.is_none())
+    }
+
     /// The value with the items of its parts, and whether all of those were there.
     pub(super) async fn gather(&self, head: Head) -> Result<(JsonBuf, bool)> {
         let Some(Parts { id, count, .. }) = head.header.parts else { return Ok((head.value, true)) };
@@ -42,7 +48,7 @@ impl<'a> Slot<'a> {
             let part = json::read(self.io, &self.part(id, index)).await?;
             arrays.extend(part.filter(|part| part.as_json().is_array()));
         }
-        let is_whole = arrays.len() == count as usize;
+        let is_whole = head.is_whole && arrays.len() == count as usize;
         let all = concat(arrays.iter().chain([&head.value]).map(JsonBuf::as_json));
         Ok((Json::trusted(&all).to_buf(), is_whole))
     }

@@ -58,6 +58,7 @@ codes! {
     Aborted "ABORT_ERR" "the operation was aborted",
     BadArgument "ERR_INVALID_ARG_VALUE" "wrong argument",
     BadJson "EBADJSON" "not valid JSON",
+    Changed "ECOMPROMISED" "another program kept changing the file, and nothing was written",
     Compromised "ECOMPROMISED" "the lock was lost before the commit, and nothing was written",
     Deadlock "EDEADLK" "the wait could never end",
     Evicted "ECANCELED" "another process evicted this one's claim",

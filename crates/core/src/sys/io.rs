@@ -28,6 +28,7 @@ pub struct Io {
     /// How long this call has waited to retry.
     retried_ms: AtomicU64,
     log: Mutex<Vec<String>>,
+    warnings: Mutex<Vec<String>>,
 }
 
 impl Io {
@@ -39,6 +40,7 @@ impl Io {
             retry_until: AtomicU64::new(u64::MAX),
             retried_ms: AtomicU64::new(0),
             log: Mutex::default(),
+            warnings: Mutex::default(),
         }
     }
 
@@ -99,6 +101,19 @@ impl Io {
     /// The errors logged so far.
     pub fn take_log(&self) -> Vec<String> {
         std::mem::take(&mut locked(&self.log))
+    }
+
+    /// Reports an error on stderr, at most once in a call. It is for a loss that the call goes on after.
+    pub fn warn(&self, error: &Error) {
+        let (mut warnings, line) = (locked(&self.warnings), error.to_string());
+        if !warnings.contains(&line) {
+            warnings.push(line);
+        }
+    }
+
+    /// The warnings so far.
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut locked(&self.warnings))
     }
 
     pub(crate) async fn perform_once(&self, op: Op<'_>) -> Answer {

@@ -2,7 +2,7 @@
 //!
 //! One that stays in its place keeps its text. A long one that has moved is known by its double, and
 //! gets its digits back. That fails for *twins*, different numbers with one double, and for a number
-//! that comes back as an everyday value such as `0.1` or `null`. If those move, the update is refused.
+//! that comes back as an everyday value such as `0.1`. If those move, the update is refused.
 
 use std::collections::HashMap;
 
@@ -37,8 +37,8 @@ impl<'a> Digits<'a> {
     pub(super) fn of(old: &Tree<'a>) -> Self {
         let mut digits = Self::default();
         for (id, number) in (0..old.len()).filter_map(|id| Some((id, inexact(old.text(id))?))) {
-            let is_everyday = number.is_infinite()
-                || number.abs() < 1e15 && exact_value(to_json(&number).text()).0.len() < EXACT_DIGITS;
+            let is_everyday =
+                number.abs() < 1e15 && exact_value(to_json(&number).text()).0.len() < EXACT_DIGITS;
             let class =
                 Class { spelling: old.text(id), has_twins: false, is_everyday, total: 0, kept: 0, added: 0 };
             digits.classes.entry(old.hash(id)).or_insert(class);

@@ -147,7 +147,7 @@ impl Writer<'_> {
 /// Whether JavaScript writes `old` back as `new`.
 fn is_same_scalar(old: &str, new: &str) -> bool {
     old == new
-        || (new == "null" && double(old).is_some_and(f64::is_infinite))
+        || double(old).is_some_and(|old| double(new) == Some(old))
         || Json::trusted(old).same_scalar(Json::trusted(new))
 }
 

@@ -124,8 +124,7 @@ fn hash_scalar(text: &str) -> u64 {
         bytes.iter().fold(seed, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
     };
     mix(match double(text) {
-        // JavaScript writes a number beyond its range as `null`, and -0 as 0.
-        Some(number) if number.is_infinite() => of_bytes(b"null", 3),
+        // JavaScript writes -0 as 0.
         Some(number) => (number + 0.0).to_bits(),
         None if !text.starts_with('"') => of_bytes(text.as_bytes(), 3),
         None if text.contains('\\') => of_bytes(&Json::trusted(text).string_bytes().unwrap_or_default(), 4),

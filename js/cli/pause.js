@@ -11,9 +11,10 @@ export const pause = {
   details: "Replaces an automatic pause, so that it no longer expires.",
   examples: ["pause", "pause --dir ~/src/shop"],
   run(options) {
-    state.pauseManually(findProject(options));
+    const isNew = state.pauseManually(findProject(options));
     if (options.json) printJson({ paused: true });
-    else print(`Reviews are paused until you run: ${commandLine("resume", options)}`);
+    else
+      print(`Reviews are ${isNew ? "" : "already "}paused until you run: ${commandLine("resume", options)}`);
   },
 };
 

@@ -23,8 +23,21 @@ import { inflightLockPath } from "./paths.js";
  * @property {"alive" | "dead" | "unknown"} holder
  */
 
+let listening = false;
+
+/** A hook that ends well while it holds a lock has passed it to a worker. One that crashes has not. */
+function handOnAtExit() {
+  if (listening) return;
+  listening = true;
+  process.on("exit", (status) => {
+    // An earlier listener may have changed the status, as Node's own does for an `await` that never settles.
+    if (Number(process.exitCode ?? status) === 0) quietly(calls.handOnInflightLocks);
+  });
+}
+
 /**
- * Takes the lock on reviewing one file, or says at once why not.
+ * Takes the lock on reviewing one file, or says at once why not. If this process exits with status 0 while it holds
+ * the lock, that stays in force until its TTL ends, or until a worker that was given `lockPath` releases it.
  * @param {string} markerDir
  * @param {string} filePath
  * @param {number} ttlMs A lock older than this is taken over, even from a live holder.
@@ -34,13 +47,14 @@ export function tryAcquireInflightLock(markerDir, filePath, ttlMs) {
   const lockPath = inflightLockPath(markerDir, filePath);
   const [file, shown] = [checkData("filePath", filePath), toJson(String(filePath))];
   const attempt = ifFolder(markerDir, (dir) => calls.tryAcquireInflightLock(dir, file, shown, Number(ttlMs)));
+  if (attempt === "acquired" || attempt === "recovered") handOnAtExit();
   if (attempt === "acquired") return { acquired: true, lockPath };
   if (attempt === "recovered") return { acquired: true, lockPath, recoveredStale: true };
   return { acquired: false, lockPath, reason: attempt ?? "error" };
 }
 
 /**
- * Frees a lock, if this thread still holds it.
+ * Frees a lock. A thread that has asked for this lock frees only its own. Any other frees whichever is there.
  * @param {string | null} [lockPath]
  */
 export function releaseInflightLock(lockPath) {

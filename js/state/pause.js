@@ -74,10 +74,9 @@ export function clearAutoPause(markerDir, expected) {
 /**
  * Pauses until someone resumes. It replaces an automatic pause, and throws if it cannot.
  * @param {string} markerDir
+ * @returns {boolean} `false` if it was paused by hand already.
  */
-export function pauseManually(markerDir) {
-  calls.pauseManually(folder(markerDir));
-}
+export const pauseManually = (markerDir) => calls.pauseManually(folder(markerDir));
 
 /**
  * Ends any pause, clears the failure count and frees the locks of dead holders. It throws if it cannot.

@@ -48,6 +48,7 @@ for (const backend of BACKENDS) {
       const lockPath = state.inflightLockPath(dir, "a.ts");
       assert.deepEqual(lock, { lockPath, file: "a.ts", pid: holder.pid, ttlMs: TTL, holder: "alive" });
       assert.ok(ageMs >= 0 && ageMs < 60_000);
+      assert.deepEqual(acquire(dir), HELD);
       state.releaseInflightLock(lockPath);
       assert.deepEqual([state.sweepInflight(dir), acquire(dir)], [0, HELD]);
       await holder.kill();
@@ -58,10 +59,11 @@ for (const backend of BACKENDS) {
   });
 }
 
-test("no thread releases another thread's lock", async (t) => {
+test("a thread that has asked for a lock does not release another thread's", async (t) => {
   const dir = tempDir();
   const worker = inThread(t, hold, { dir });
   await worker.next();
+  assert.deepEqual(acquire(dir), HELD);
   state.releaseInflightLock(state.inflightLockPath(dir, "a.ts"));
   assert.deepEqual(acquire(dir), HELD);
   assert.deepEqual(acquire(dir, -1e6), RECOVERED);

@@ -8,7 +8,7 @@ use codex_pair_core::state::repetitions::{Repetition, Subject};
 use codex_pair_core::state::{
     Project, acks, cache, failures, inflight, layout, log, pause, plugin, reason, repetitions, status,
 };
-use codex_pair_core::sys::{Io, locked};
+use codex_pair_core::sys::Io;
 
 use crate::args::options;
 use crate::table::calls;
@@ -45,7 +45,7 @@ calls! {
     fn clear_auto_pause(project: Project, expected: Option<Json>) -> bool {
         pause::clear_automatic(&project, expected).await
     }
-    fn pause_manually(project: Project) -> () { pause::pause_manually(&project).await? }
+    fn pause_manually(project: Project) -> bool { pause::pause_manually(&project).await? }
     fn resume(project: Project) -> bool { pause::resume(&project).await? }
 
     fn read_failure_count(project: Project) -> u64 { failures::count(&project).await }
@@ -59,14 +59,12 @@ calls! {
     fn remove_ack(project: Project, key: &str, hash: Json) -> bool { acks::remove(&project, key, hash).await? }
 
     fn try_acquire_inflight_lock(thread: &Thread, project: Project, file: &[u8], shown: Json, ttl_ms: f64) -> Attempt {
-        let (attempt, witness) = inflight::try_acquire(&project, file, shown, ttl_ms).await;
-        locked(&thread.inflight).extend(witness);
-        attempt
+        inflight::try_acquire(&project, &thread.inflight, file, shown, ttl_ms).await
     }
     fn release_inflight_lock(io: &Io, thread: &Thread, lock_path: &str) -> () {
-        inflight::release(io, lock_path).await;
-        locked(&thread.inflight).retain(|(path, _)| path != lock_path);
+        inflight::release(io, &thread.inflight, lock_path).await
     }
+    fn hand_on_inflight_locks(io: &Io, thread: &Thread) -> () { inflight::hand_on(io, &thread.inflight).await }
     fn list_inflight(project: Project) -> Vec<Lock> { inflight::list(&project).await }
     fn sweep_inflight(project: Project) -> u32 { inflight::sweep(&project).await }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use codex_pair_core::fs::SweepCursors;
 use codex_pair_core::lock::{Guard, Inodes};
-use codex_pair_core::owner::Witness;
+use codex_pair_core::state::inflight::Requests;
 use codex_pair_core::sys::{Caller, locked};
 
 /// One thread's identity, locks and places in folders.
@@ -13,8 +13,7 @@ pub struct Thread {
     pub(crate) cursors: SweepCursors,
     #[cfg(feature = "cli")]
     pub(crate) tail: Mutex<codex_pair_inspect::follow::Tail>,
-    /// The witnesses of its inflight locks, by path.
-    pub(crate) inflight: Mutex<Vec<(String, Witness)>>,
+    pub(crate) inflight: Requests,
     /// The last id given out, and the locks by their ids.
     locks: Mutex<(u64, Vec<(u64, Guard)>)>,
 }
@@ -27,7 +26,7 @@ impl Thread {
             cursors: SweepCursors::default(),
             #[cfg(feature = "cli")]
             tail: Mutex::default(),
-            inflight: Mutex::default(),
+            inflight: Requests::default(),
             locks: Mutex::default(),
         }
     }

@@ -25,6 +25,7 @@ mod places {
     pub const LEGACY_ACKS: Place = &["state", "acks.json"];
     pub const ACKS: Place = &["state", "acks"];
     pub const INFLIGHT: Place = &["state", "inflight"];
+    pub const KILLED: Place = &["state", "killed"];
     pub const REVIEWING: Place = &["state", "reviewing"];
     pub const REPETITIONS: Place = &["state", "repetitions"];
     pub const LOCKS: Place = &["state", "locks"];

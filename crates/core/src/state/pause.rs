@@ -32,6 +32,14 @@ pub enum Pause {
 
 impl Pause {
     const BY_HAND: Self = Self::Manual { manual: true, unreadable: None };
+
+    /// Whether a person is known to have paused, which they can also do by adding `manual` to an automatic pause.
+    pub fn is_by_hand(&self) -> bool {
+        match self {
+            Self::Manual { unreadable, .. } => unreadable.is_none(),
+            Self::Automatic(sentinel) => sentinel.as_json().get("manual").is_some_and(Json::is_truthy),
+        }
+    }
 }
 
 /// Whether there is a sentinel. One that cannot be looked at counts.
@@ -125,12 +133,10 @@ pub async fn clear_automatic(project: &Project<'_>, expected: Option<Json<'_>>) 
 }
 
 async fn is_clearable(project: &Project<'_>, expected: Option<Json<'_>>) -> bool {
-    let Some(Pause::Automatic(current)) = read(project).await else { return false };
-    let current = current.as_json().members();
-    // Someone has made it a manual one by editing it.
-    if current.get("manual").is_some_and(Json::is_truthy) {
+    let Some(Pause::Automatic(current)) = read(project).await.filter(|pause| !pause.is_by_hand()) else {
         return false;
-    }
+    };
+    let current = current.as_json().members();
     let Some(expected) = expected else { return true };
     ["kind", "at"].iter().all(|key| match (current.get(key), expected.get(key)) {
         (Some(current), Some(expected)) => current.same_scalar(expected),
@@ -153,19 +159,19 @@ async fn remove_count(project: &Project<'_>, tx: &mut Transaction<'_>) -> Result
     Ok(())
 }
 
-/// Pauses until someone resumes. It replaces an automatic pause.
-pub async fn pause_manually(project: &Project<'_>) -> Result<()> {
+/// Pauses until someone resumes. It replaces an automatic pause. `false` if it was paused by hand already.
+pub async fn pause_manually(project: &Project<'_>) -> Result<bool> {
     project.folder(STATE, Make::Everything).await?;
     let mut tx = Transaction::new(project, RESOURCE, Shape::File, Make::Everything);
-    transact!(tx, async {
+    let paused = transact!(tx, async {
         // A person may have left a note in their own sentinel.
-        if read(project).await == Some(Pause::BY_HAND) {
-            return Ok(());
+        if read(project).await.is_some_and(|pause| pause.is_by_hand()) {
+            return Ok(false);
         }
-        tx.replace(&project.path(PAUSED), b"").await
+        tx.replace(&project.path(PAUSED), b"").await.map(|()| true)
     })?;
     project.flush(STATE).await;
-    Ok(())
+    Ok(paused)
 }
 
 /// Ends any pause, clears the failure count and frees dead holders' locks. `true` if there was a pause.

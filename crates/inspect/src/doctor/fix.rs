@@ -40,7 +40,7 @@ pub(super) async fn apply(project: &Project<'_>, finding: &Finding) -> Result<Ou
         Fix::SetAside(role) => set_aside(project, role, path).await,
         Fix::CleanLog => clean_log(project, path).await,
         Fix::ClearFailures => clear_failures(project, path).await,
-        Fix::FreeLock => inflight::remove_if(project, path, is_abandoned).await.map(Outcome::done_if),
+        Fix::FreeLock => inflight::remove_killed(project, path, is_abandoned).await.map(Outcome::done_if),
         Fix::RemoveMarker => markers::remove(project, path).await.map(Outcome::done_if),
         Fix::RemoveLeftover => {
             // A claim on the way to an earlier fix may have cleared it, which is as good.

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod faults;
+mod handing;
 mod holders;
 mod locks;
 mod rules;

@@ -29,7 +29,7 @@ impl Model {
             "write_auto_pause" => {
                 (Self { pause: self.pause.or(Some(false)), ..self }, json!(self.pause.is_none()))
             }
-            "pause_manually" => (Self { pause: Some(true), ..self }, Value::Null),
+            "pause_manually" => (Self { pause: Some(true), ..self }, json!(self.pause != Some(true))),
             "clear_auto_pause" if self.pause == Some(false) => (resumed, json!(true)),
             "clear_auto_pause" => (self, json!(false)),
             "resume" => (resumed, json!(self.pause.is_some())),

@@ -3,9 +3,9 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::format::{JsNumber, Json, JsonBuf, json, text};
+use crate::format::{JsNumber, Json, JsonBuf, hash, json, text};
 use crate::owner::{Liveness, Scope, Suspect, TempFile, Witness};
-use crate::sys::{Access, Domain, Io, Kind, Owner, Result};
+use crate::sys::{Access, Domain, File, Io, Kind, Owner, Result};
 
 /// The second line of a lock file.
 #[derive(Serialize)]
@@ -20,6 +20,21 @@ struct Details<'a> {
     witness: Option<&'a str>,
 }
 
+/// The second line of a lock that was handed on. It names no process whose death would free the lock.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct HandedDetails<'a> {
+    file: Option<&'a JsonBuf>,
+    ttl_ms: Option<JsNumber>,
+    handed_by: String,
+}
+
+/// Identifies this thread, which may still release a lock after handing it on. A pid would not do: sandboxes repeat them.
+fn fingerprint(io: &Io) -> String {
+    let Owner { domain, pid, start, thread } = io.me();
+    hash::short_hex(format!("{domain}.{pid}.{start}.{thread}").as_bytes())
+}
+
 /// A lock file as it was found.
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -29,16 +44,20 @@ pub struct Lock {
     /// The reviewed file, which a lock of the reference module does not tell.
     #[ts(type = "string | null")]
     pub file: Option<JsonBuf>,
-    /// Its holder's pid.
+    /// The pid of the process that took it.
     pub pid: Option<u32>,
     /// How long ago it was taken.
     pub age_ms: u64,
     /// How long its holder meant it to last.
     pub ttl_ms: Option<f64>,
-    /// Whether its holder lives. Unknown for a bare pid, which could be from anywhere.
+    /// Whether its holder lives. Unknown for a bare pid, which could be from anywhere, and once it is handed on.
     pub holder: Liveness,
     #[serde(skip)]
     owner: Option<Owner>,
+    #[serde(skip)]
+    handed_by: Option<String>,
+    #[serde(skip)]
+    size: u64,
     #[serde(skip)]
     pub(super) modified_ms: f64,
 }
@@ -84,6 +103,8 @@ impl Lock {
             ttl_ms,
             holder,
             owner,
+            handed_by: details.get("handedBy").and_then(Json::string),
+            size: stat.size,
             modified_ms,
         }))
     }
@@ -94,7 +115,31 @@ impl Lock {
 
     /// Whether this thread took it. A bare pid says no more than which process did.
     pub(super) fn is_ours(&self, io: &Io) -> bool {
-        self.owner.map_or(self.pid == Some(io.me().pid), |owner| owner == io.me())
+        match (self.owner, &self.handed_by) {
+            (Some(owner), _) => owner == io.me(),
+            (None, Some(handed_by)) => *handed_by == fingerprint(io),
+            (None, None) => self.pid == Some(io.me().pid),
+        }
+    }
+
+    /// Whether the process that took it has left it to another.
+    pub fn is_handed_on(&self) -> bool {
+        self.handed_by.is_some()
+    }
+
+    /// Rewrites our lock, which is open as `file`, so that it names no holder. It keeps its age.
+    ///
+    /// Writing in place works on a full disk, and in a sandbox that cannot rename between folders.
+    pub(super) async fn disown(&self, io: &Io, file: &File) -> Result<()> {
+        let (ttl_ms, handed_by) = (self.ttl_ms.map(JsNumber), fingerprint(io));
+        let details = json::to_json(&HandedDetails { file: self.file.as_ref(), ttl_ms, handed_by });
+        let mut body = format!("{}\n{}", io.me().pid, details.text()).into_bytes();
+        // Padded to the old length, one write replaces all of it.
+        body.resize(body.len().max(self.size as usize - 1), b' ');
+        body.push(b'\n');
+        file.write_all(io, &body).await?;
+        io.log_err(file.set_modified(io, self.modified_ms).await);
+        Ok(())
     }
 }
 

@@ -2,19 +2,26 @@
 //!
 //! It is one plain file in `state/inflight/`, where nothing else may ever be, because the stop gate
 //! counts that folder's entries. The file appears whole, by `link`. Takeover and release happen under a claim.
+//!
+//! A hook may take a lock, pass its path to a worker and exit. So a process that exits with status 0 *hands on*
+//! the locks that it still holds: they then name no holder, and last until someone releases them or their TTL ends.
 
 mod file;
+pub mod killed;
+mod requests;
 
 use serde::Serialize;
 use ts_rs::TS;
 
 pub use self::file::Lock;
 use self::file::Request;
+use self::requests::Hold;
+pub use self::requests::Requests;
 use super::layout::{INFLIGHT, Make, Project, REVIEWING, inflight_name};
 use super::transaction::{Shape, Transaction, transact};
-use crate::format::{Json, hash};
+use crate::format::{Json, JsonBuf, hash};
 use crate::owner::{Liveness, TempFile, Witness, temp};
-use crate::sys::{Code, Error, Io, Kind, Result, failed_with, path};
+use crate::sys::{Access, Code, Error, Io, Kind, Result, failed_with, path};
 
 /// What came of asking for a lock.
 #[derive(Clone, Copy, Debug, Serialize, TS)]
@@ -36,31 +43,36 @@ fn resource(lock_path: &str) -> String {
     format!("inflight-{}", hash::short_hex(path::name(lock_path).as_bytes()))
 }
 
-/// The path of a lock that was taken, and the witness that its holder must keep until it releases it.
-pub type Kept = Option<(String, Witness)>;
-
 /// Takes the lock on `file`, or says at once why not. `shown` is the file's name for people.
 pub async fn try_acquire(
     project: &Project<'_>,
+    requests: &Requests,
     file: &[u8],
     shown: Json<'_>,
     ttl_ms: f64,
-) -> (Attempt, Kept) {
-    let outcome = acquire(project, &inflight_name(file), Request { shown, ttl_ms }).await;
-    project.io.log_err(outcome).unwrap_or((Attempt::Error, None))
+) -> Attempt {
+    let (io, name) = (project.io, inflight_name(file));
+    let path = path::join(&project.path(INFLIGHT), &name);
+    let outcome = acquire(project, &path, Request { shown, ttl_ms }).await;
+    let (attempt, hold) = io.log_err(outcome).unwrap_or((Attempt::Error, None));
+    if hold.is_some() {
+        io.log_err(killed::forget(project, &name).await);
+    }
+    requests.insert(path, hold);
+    attempt
 }
 
-async fn acquire(project: &Project<'_>, name: &str, request: Request<'_>) -> Result<(Attempt, Kept)> {
+async fn acquire(project: &Project<'_>, path: &str, request: Request<'_>) -> Result<(Attempt, Option<Hold>)> {
     let io = project.io;
-    let path = path::join(&project.folder(INFLIGHT, Make::Everything).await?, name);
+    project.folder(INFLIGHT, Make::Everything).await?;
     for _ in 0..3 {
-        let (attempt, taken) = match Lock::read(io, &path).await? {
-            None => (Attempt::Acquired, create(project, &path, request).await),
+        let (attempt, taken) = match Lock::read(io, path).await? {
+            None => (Attempt::Acquired, create(project, path, request).await),
             Some(lock) if lock.is_held(io, request.ttl_ms) => return Ok((Attempt::InFlight, None)),
-            Some(_) => (Attempt::Recovered, take_over(project, &path, request).await),
+            Some(_) => (Attempt::Recovered, take_over(project, path, request).await),
         };
         if !failed_with(&taken, Code::Exists) {
-            return Ok((attempt, taken?.map(|witness| (path, witness))));
+            return Ok((attempt, Some(Hold { _witness: taken? })));
         }
     }
     Ok((Attempt::Race, None))
@@ -110,28 +122,83 @@ async fn take_over(project: &Project<'_>, path: &str, request: Request<'_>) -> R
     })
 }
 
-/// Frees the lock at `lock_path`, if this thread still holds it.
-pub async fn release(io: &Io, lock_path: &str) {
-    let Some(project) = path::parent(lock_path).and_then(|folder| Project::containing(io, folder, INFLIGHT))
-    else {
+/// Frees the lock at `lock_path`.
+///
+/// A thread that has asked for this lock frees it only if it is its own, since it may have been refused or have
+/// outlasted its TTL. Any other thread was given the path by the holder, and frees whichever lock is there.
+pub async fn release(io: &Io, requests: &Requests, lock_path: &str) {
+    let Some(project) = project_of(io, lock_path) else {
         return io.log(&Error::new(Code::Invalid, "not an inflight lock").at(lock_path));
     };
-    io.log_unless_absent(remove_if(&project, lock_path, Lock::is_ours).await);
+    let may_free: Condition = if requests.contains(lock_path) { Lock::is_ours } else { |_, _| true };
+    io.log_unless_absent(remove_if(&project, lock_path, may_free, Ending::Finished).await);
+    requests.end_hold(lock_path);
 }
 
-/// Removes a lock that meets `condition` both before and under the claim, and another holder's marker with it.
-pub async fn remove_if(project: &Project<'_>, path: &str, condition: fn(&Lock, &Io) -> bool) -> Result<bool> {
+fn project_of<'a>(io: &'a Io, lock_path: &str) -> Option<Project<'a>> {
+    Project::containing(io, path::parent(lock_path)?, INFLIGHT)
+}
+
+/// Keeps the locks that this thread holds in force after it has exited.
+pub async fn hand_on(io: &Io, requests: &Requests) {
+    for path in requests.held_paths() {
+        if let Some(project) = project_of(io, &path) {
+            io.log_unless_absent(disown(&project, &path).await);
+        }
+        requests.end_hold(&path);
+    }
+}
+
+/// The claim makes us outlive any rival who has read the old content, and would then find its holder dead.
+async fn disown(project: &Project<'_>, path: &str) -> Result<()> {
     let io = project.io;
-    let read = || async { Lock::read(io, path).await.map(|lock| lock.filter(|lock| condition(lock, io))) };
-    if read().await?.is_none() {
+    if read_if(io, path, Lock::is_ours).await?.is_none() {
+        return Ok(());
+    }
+    project.folder(INFLIGHT, Make::Nothing).await?;
+    let resource = resource(path);
+    let mut tx = Transaction::new(project, &resource, Shape::File, Make::BelowRoot);
+    transact!(tx, async {
+        // Opened before the check, so that the write cannot reach a successor's lock even if we are evicted.
+        let file = io.open(path, Access::Overwrite, 0).await?;
+        let Some(lock) = read_if(io, path, Lock::is_ours).await? else { return Ok(()) };
+        lock.disown(io, &file).await?;
+        tx.confirm().await
+    })
+}
+
+type Condition = fn(&Lock, &Io) -> bool;
+
+async fn read_if(io: &Io, path: &str, condition: Condition) -> Result<Option<Lock>> {
+    Ok(Lock::read(io, path).await?.filter(|lock| condition(lock, io)))
+}
+
+/// How the review behind a lock ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Finished,
+    Killed,
+}
+
+/// Removes the lock of a killed review and the plugin's marker of it, and records the kill.
+pub async fn remove_killed(project: &Project<'_>, path: &str, is_killed: Condition) -> Result<bool> {
+    remove_if(project, path, is_killed, Ending::Killed).await
+}
+
+/// Removes a lock that meets `condition` both before and under the claim.
+async fn remove_if(project: &Project<'_>, path: &str, condition: Condition, ending: Ending) -> Result<bool> {
+    let io = project.io;
+    if read_if(io, path, condition).await?.is_none() {
         return Ok(false);
     }
     project.folder(INFLIGHT, Make::Nothing).await?;
     let resource = resource(path);
     let mut tx = Transaction::new(project, &resource, Shape::Folder, Make::BelowRoot);
     transact!(tx, async {
-        let Some(lock) = read().await? else { return Ok(false) };
-        if !lock.is_ours(io) {
+        let Some(lock) = read_if(io, path, condition).await? else { return Ok(false) };
+        if ending == Ending::Killed {
+            let file = lock.file.as_ref().map(JsonBuf::as_json);
+            killed::record(project, path::name(path), file, lock.modified_ms).await;
             io.log_unless_absent(remove_marker(project, &mut tx, &lock).await);
         }
         tx.remove(path).await.map(|()| true)
@@ -167,7 +234,7 @@ pub async fn sweep(project: &Project<'_>) -> u32 {
     let mut removed = 0;
     for lock in list(project).await {
         if is_dead(&lock, project.io)
-            && project.io.log_err(remove_if(project, &lock.lock_path, is_dead).await) == Some(true)
+            && project.io.log_err(remove_killed(project, &lock.lock_path, is_dead).await) == Some(true)
         {
             removed += 1;
         }

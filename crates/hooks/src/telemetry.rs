@@ -17,8 +17,7 @@ pub async fn is_enabled(io: &Io, home: &str) -> bool {
 pub async fn aggregate(io: &Io, path: &str) -> Result<Summary> {
     let mut summary = Summary::default();
     lines::for_each(io, path, |line| {
-        // Logs that were joined with `cat` have byte order marks in the middle.
-        let line = line.trim_start_matches('\u{feff}').trim();
+        let line = line.trim();
         if line.starts_with('{')
             && let Ok(event) = Json::parse(line)
         {

@@ -1,10 +1,10 @@
-//! The one decoder: bytes as people's editors and shells save them, to text and back.
+//! Bytes to text and back. A file is UTF-8, unless it starts with the byte order mark of UTF-16.
 
 use std::borrow::Cow;
 
 use crate::sys::{Io, Result};
 
-/// How a file spells its characters.
+/// A file's character encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     /// UTF-8.
@@ -16,15 +16,12 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// The encoding of a file that starts with `head`, and the length of its byte order mark.
+    /// The encoding that the byte order mark at the start of `head` names, and the length of that mark.
     pub fn detect(head: &[u8]) -> (Self, usize) {
         match *head {
             [0xef, 0xbb, 0xbf, ..] => (Self::Utf8, 3),
             [0xff, 0xfe, ..] => (Self::Utf16Le, 2),
             [0xfe, 0xff, ..] => (Self::Utf16Be, 2),
-            // JSON starts with ASCII, so UTF-16 shows without a mark too.
-            [1..0x80, 0, 1..0x80, 0, ..] => (Self::Utf16Le, 0),
-            [0, 1..0x80, 0, 1..0x80, ..] => (Self::Utf16Be, 0),
             _ => (Self::Utf8, 0),
         }
     }
@@ -37,6 +34,7 @@ impl Encoding {
     /// Text from bytes that have no mark. What is not valid becomes U+FFFD.
     pub fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
         if self == Self::Utf8 {
+            // `from_utf8_lossy` alone is several times slower on valid text.
             return str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
         }
         let units = bytes.as_chunks().0.iter().map(|&pair| self.unit(pair));
@@ -78,10 +76,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_encoding_reads_like_the_clean_file() {
+    fn a_byte_order_mark_alone_picks_the_encoding() {
         let clean = "{\"a\":\"déjà 上 🛑\"}\n";
         for encoding in [Encoding::Utf8, Encoding::Utf16Le, Encoding::Utf16Be] {
-            assert_eq!(decode(&encoding.encode(clean)), clean);
+            assert_eq!(Encoding::detect(&encoding.encode(clean)), (Encoding::Utf8, 0));
             assert_eq!(decode(&encoding.encode(&format!("\u{feff}{clean}"))), clean);
         }
     }

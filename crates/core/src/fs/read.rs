@@ -40,7 +40,7 @@ pub async fn read_json_lines(io: &Io, path: &str, limit: usize, from: Option<u64
     };
     let page = Page { next: start, ..Page::default() };
     let mut reader = Reader { page, limit, keeps_newest: from.is_none(), damage: VecDeque::new(), bytes: 0 };
-    lines::scan(io, &file, start..stat.size, encoding, |line| reader.take(&line)).await?;
+    lines::scan(io, &file, start..stat.size, encoding, &mut |line| reader.take(&line)).await?;
     reader.finish().map_err(|error| error.at(path))
 }
 
@@ -54,7 +54,7 @@ async fn start_of_newest(io: &Io, file: &File, size: u64, limit: usize) -> Resul
     while let Some(line) = lines.next(io, file).await? {
         let len = line.end - line.start;
         if len <= MAX_FILE_BYTES
-            && entry(&lines::decode_line(&lines.bytes(io, file, line.clone()).await?)).is_some()
+            && entry(&crate::format::text::decode(&lines.bytes(io, file, line.clone()).await?)).is_some()
         {
             (found, bytes) = (found + 1, bytes + len);
         }

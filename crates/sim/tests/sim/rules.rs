@@ -305,7 +305,7 @@ fn an_evicted_appender_does_not_repeat_a_line_that_is_still_there() {
 fn a_wide_log_gets_its_next_line_on_a_line_of_its_own() {
     for old in ["{}", "{}\n"] {
         let machine = Machine::new(0);
-        machine.write(LOG, Encoding::Utf16Le.encode(old));
+        machine.write(LOG, Encoding::Utf16Le.encode(&format!("\u{feff}{old}")));
         machine.spawn().call(&json!(["append_log", DIR, [1], 1e9]));
         assert_eq!(machine.read(LOG).unwrap(), "{}\n[1]\n");
     }

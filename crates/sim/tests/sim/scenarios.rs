@@ -168,7 +168,8 @@ pub fn all() -> Vec<Scenario> {
     let old_file: fn(&Machine) = |machine| machine.write("/d/file", "a.\nb.\nc.\nd.\ne.\n");
     let long_log: fn(&Machine) = |machine| machine.write(LOG, format!("{{}}\n{}", full_log()));
     let wide_log: fn(&Machine) = |machine| {
-        machine.write(LOG, full_log().encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        let text = format!("\u{feff}{}", full_log());
+        machine.write(LOG, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     };
     let stale_shard: fn(&Machine) = |machine| {
         reviewed(machine);

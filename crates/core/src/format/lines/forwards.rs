@@ -2,85 +2,99 @@
 
 use std::ops::{ControlFlow, Range};
 
+use super::encoding::{encoding_of, utf16_end};
 use crate::format::text::Encoding;
 use crate::sys::{Code, Error, File, Io, MAX_FILE_BYTES, Result};
 
 /// Even, so that no code unit of UTF-16 is split. Small, because on WASM each read leaves that much garbage.
-const CHUNK_BYTES: usize = 64 << 10;
+const CHUNK_BYTES: u64 = 64 << 10;
 
 /// One line, which a CR or an LF ends.
 pub(crate) struct Line<'a> {
     /// `None` if it is over [`MAX_FILE_BYTES`].
     pub(crate) text: Option<&'a str>,
-    /// Whether anything but the end of the file ends it.
+    /// `false` for a last line that has no line break yet.
     pub(crate) is_closed: bool,
     /// Where the next line starts.
     pub(crate) next: u64,
 }
 
 /// Calls `visit` with each line of the file, if there is one. A line over [`MAX_FILE_BYTES`] is skipped.
-pub async fn for_each(io: &Io, path: &str, mut visit: impl FnMut(&str)) -> Result<()> {
+pub async fn for_each(io: &Io, path: &str, mut visit: impl FnMut(&str) + Send) -> Result<()> {
     let Some((file, stat)) = io.open_to_read(path).await? else { return Ok(()) };
-    let visit = |line: Line<'_>| {
+    let mut visit = |line: Line<'_>| {
         match line.text {
             Some(text) => visit(text),
             None => io.log(&Error::new(Code::TooLarge, "skipped a line of over 16 MiB").at(path)),
         }
         ControlFlow::Continue(())
     };
-    scan(io, &file, 0..stat.size, Encoding::Utf8, visit).await
+    scan(io, &file, 0..stat.size, encoding_of(io, &file).await?, &mut visit).await
 }
 
-/// Calls `visit` with each line in `range`, which starts after a line in `encoding`, until it breaks.
+/// Calls `visit` with each line in `range` of a file in `encoding`, until it breaks.
 pub(crate) async fn scan(
     io: &Io,
     file: &File,
     range: Range<u64>,
-    mut encoding: Encoding,
-    mut visit: impl FnMut(Line<'_>) -> ControlFlow<()>,
+    encoding: Encoding,
+    visit: &mut (dyn FnMut(Line<'_>) -> ControlFlow<()> + Send),
 ) -> Result<()> {
-    let (mut start, mut offset) = (range.start, range.start);
-    while offset < range.end {
-        let chunk = file.read_at(io, offset, CHUNK_BYTES).await?;
-        let is_last = chunk.len() < CHUNK_BYTES || offset + chunk.len() as u64 >= range.end;
-        let mut at = 0;
-        // A line's first four bytes tell its encoding, so one that starts later waits for the next chunk.
-        while at < chunk.len() && (is_last || at + 4 <= chunk.len()) {
-            if start == offset + at as u64 {
-                let mark;
-                // Only the file's own start has a mark that UTF-16 would take for text.
-                (encoding, mark) = if start == 0 { Encoding::Utf8 } else { encoding }.of_line(&chunk[at..]);
-                (start, at) = (start + mark as u64, at + mark);
+    let utf8_start = match encoding {
+        Encoding::Utf8 => range.start,
+        _ => utf16_end(io, file, range.end).await?.max(range.start),
+    };
+    for (part, encoding) in [(range.start..utf8_start, encoding), (utf8_start..range.end, Encoding::Utf8)] {
+        let (mut start, mut offset) = (part.start, part.start);
+        while offset < part.end {
+            let len = CHUNK_BYTES.min(part.end - offset);
+            let chunk = file.read_at(io, offset, len as usize).await?;
+            let is_last = (chunk.len() as u64) < len || offset + len == part.end;
+            let mut at = 0;
+            while at < chunk.len() {
+                let rest = &chunk[at..];
+                let line_break = find_line_break(encoding, rest);
+                let is_closed = line_break.is_some() || part.end < range.end;
+                let Some(end) = line_break.or(is_last.then_some(rest.len()..rest.len())) else { break };
+                let spanning;
+                let bytes = if start < offset {
+                    spanning = reread(io, file, start..offset + end.start as u64).await?;
+                    spanning.as_deref()
+                } else {
+                    Some(&rest[..end.start])
+                };
+                at += end.end;
+                let (decoded, next) = (bytes.map(|bytes| encoding.decode(bytes)), offset + at as u64);
+                // Files that were joined with `cat` have byte order marks in the middle too.
+                let text = decoded.as_deref().map(|text| text.trim_start_matches('\u{feff}'));
+                if visit(Line { text, is_closed, next }).is_break() {
+                    return Ok(());
+                }
+                start = next;
             }
-            let rest = &chunk[at..];
-            let line_end = encoding.line_end(rest);
-            let is_closed = line_end.is_some();
-            let Some(end) = line_end.or(is_last.then_some(rest.len()..rest.len())) else {
-                at += rest.len() & !1;
-                break;
+            // The next chunk begins with the line that this one cut, unless that line is longer than a chunk.
+            offset = match is_last {
+                true => part.end,
+                false if start > offset => start,
+                false => offset + len,
             };
-            let spanning;
-            let bytes = if start < offset {
-                spanning = reread(io, file, start..offset + (at + end.start) as u64).await?;
-                spanning.as_deref()
-            } else {
-                Some(&rest[..end.start])
-            };
-            at += end.end;
-            start = offset + at as u64;
-            let text = bytes.map(|bytes| encoding.decode(bytes));
-            if visit(Line { text: text.as_deref(), is_closed, next: start }).is_break() {
-                return Ok(());
-            }
         }
-        offset = if is_last { range.end } else { offset + at as u64 };
     }
     Ok(())
 }
 
+/// Where the first CR or LF lies.
+fn find_line_break(encoding: Encoding, bytes: &[u8]) -> Option<Range<usize>> {
+    if encoding == Encoding::Utf8 {
+        return memchr::memchr2(b'\n', b'\r', bytes).map(|at| at..at + 1);
+    }
+    let is_break = |&pair| matches!(u8::try_from(encoding.unit(pair)), Ok(b'\n' | b'\r'));
+    bytes.as_chunks().0.iter().position(is_break).map(|at| 2 * at..2 * at + 2)
+}
+
 /// A line that spans chunks. It is read only once its length is known, so an endless one takes no memory.
 async fn reread(io: &Io, file: &File, line: Range<u64>) -> Result<Option<Vec<u8>>> {
-    let len = line.end.saturating_sub(line.start);
+    let len = line.end - line.start;
     if len > MAX_FILE_BYTES {
         return Ok(None);
     }

@@ -6,7 +6,7 @@ mod forwards;
 mod write;
 
 pub(crate) use backwards::Backwards;
-pub(crate) use encoding::{decode_line, read_wide};
+pub(crate) use encoding::read_wide;
 pub use encoding::{encoding_of, to_utf8};
 pub use forwards::for_each;
 pub(crate) use forwards::{Line, scan};

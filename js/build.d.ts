@@ -12,13 +12,19 @@ declare module "wasm:*" {
   export default module;
 }
 
-/** Node has this global, but TypeScript declares it only together with the DOM. */
-declare namespace WebAssembly {
-  class Module {
-    constructor(bytes: Uint8Array);
-  }
-  class Instance {
-    constructor(module: Module);
-    exports: unknown;
-  }
+/** A WASM module's bytes. */
+declare module "base64:*" {
+  const text: string;
+  export default text;
+}
+
+/** The object at the head of a front. Only `js/state/front.js` may use it. */
+declare const SETTINGS: import("./state/front-settings.js").FrontSettings & { requireBody(): any };
+
+// What only Bun has.
+interface ImportMeta {
+  file?: string;
+}
+interface Error {
+  sourceURL?: string;
 }

@@ -11,12 +11,14 @@ import { ensureDependencies, ensureRust } from "./lib/toolchain.js";
 import { finishTypes } from "./lib/types.js";
 
 const DIST = join(ROOT, "dist");
-const WASM_MODULES = ["state", "primitives", "hooks", "cli"];
+const WASM_MODULES = ["pure", "state", "primitives", "hooks", "cli"];
 
 ensureRust();
 ensureDependencies();
 await generateCalls();
-// This checks the facade against the table, and takes less time than what follows.
+await buildAddon();
+for (const name of WASM_MODULES) await buildWasm(name, DIST);
+// This also checks the facade against the table and the glue.
 await unlessFresh(
   "types",
   ["js", "package.json", "tsconfig.json", "tsconfig.build.json", "dist/types"],
@@ -26,8 +28,5 @@ await unlessFresh(
     await finishTypes(join(DIST, "types"));
   },
 );
-await buildAddon();
-for (const name of WASM_MODULES) await buildWasm(name, DIST);
-
 await unlessFresh("bundles", ["js", "package.json", "scripts/lib", DIST], () => writeDist(DIST));
 packageExample();

@@ -143,17 +143,18 @@ test("a panic is an error that names its call, prints nothing, and the next call
   assert.deepEqual([hash, child.output.stderr], ["e3b0c44298fc1c14", ""]);
 });
 
-test("a call whose argument cannot be copied leaves nothing for the next", async (t) => {
+test("a value of the wrong type is refused at the boundary, and the next call works", async (t) => {
   const body = async ({ api, version }) => {
     api.backendInfo();
     const [binding] = globalThis[Symbol.for(`codex-pair-state@${version}`)].bindings.values();
-    try {
-      binding.call("hash_concern_body", ["left behind", Symbol()]);
-    } catch {
-      return api.hashConcernBody("");
-    }
+    const calls = [{}, { length: 1 }, [97], () => {}, Symbol(), 1n, 1].flatMap((value) => [
+      (async () => binding.call("hash_concern_body", [value]))(),
+      binding.callAsync("hash_concern_body", [value]),
+    ]);
+    const outcomes = await Promise.allSettled(calls);
+    return [[...new Set(outcomes.map(({ status }) => status))], api.hashConcernBody("")];
   };
-  assert.equal(await inProcess(t, body, { version }).result(), "e3b0c44298fc1c14");
+  assert.deepEqual(await inProcess(t, body, { version }).result(), [["rejected"], "e3b0c44298fc1c14"]);
 });
 
 test("100,000 calls do not grow memory or leave descriptors open", async (t) => {
@@ -186,5 +187,5 @@ test("a hook on the addon reads no WASM, nor its driver", nativeOnly, () => {
   for (const name of fs.readdirSync(join(root, "dist")))
     if (name.includes("wasm")) fs.rmSync(join(root, "dist", name));
   assert.equal(JSON.parse(run(REPORT).stdout).backend, "native");
-  assert.doesNotMatch(read(join(root, "dist", "state.cjs")), /WebAssembly\./);
+  assert.doesNotMatch(read(join(root, "dist", "state.cjs")), /WebAssembly\.|initSync/);
 });

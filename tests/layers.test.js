@@ -1,8 +1,9 @@
-// Imports run one way: down the core's layers, and never in a circle.
+// Imports run one way: down the layers of the core and of `js/`, and never in a circle.
 
 import assert from "node:assert/strict";
 import { join, posix } from "node:path";
 import { test } from "node:test";
+import { ENTRY_POINTS } from "../scripts/lib/manifest.js";
 import { filesIn, ROOT, read } from "./support/files.js";
 
 const LAYERS = ["sys", "format", "owner", "lock", "fs", "store", "state"];
@@ -66,11 +67,29 @@ for (const crate of ["core", "inspect", "calls"]) {
   test(`no modules of crates/${crate} import each other`, () => assertNoCircle(rustImports(crate)));
 }
 
-test("no JavaScript modules import each other", () => {
+/** Each file of `js/`, with the imports in it that match `pattern`. */
+function javaScriptImports(pattern) {
   const folder = join(ROOT, "js");
   const importsOf = (file) =>
-    [...read(join(folder, file)).matchAll(/ from "(\.[^"]+)";$/gm)].map(([, path]) =>
-      posix.join(file, "..", path),
+    [...read(join(folder, file)).matchAll(pattern)].map(([, path]) => posix.join(file, "..", path));
+  return new Map(filesIn(folder).map((file) => [file, importsOf(file)]));
+}
+
+const CODE_IMPORT = / from "(\.[^"]+)";$/gm;
+
+test("no JavaScript modules import each other", () => assertNoCircle(javaScriptImports(CODE_IMPORT)));
+
+test("no JavaScript module imports from a layer above its own", () => {
+  const others = ENTRY_POINTS.filter((name) => name !== "lock");
+  const layers = [["support"], ["backend"], ["lock"], others, ["cli"]];
+  const height = (file) => layers.findIndex((names) => names.includes(file.split(/[/.]/)[0]));
+  for (const [file, imported] of javaScriptImports(/(?: from |import\()"(\.[^"]+)"/g)) {
+    if (file.startsWith("generated/") || file === "build.d.ts") continue;
+    assert.notEqual(height(file), -1, `${file} belongs to no layer`);
+    assert.deepEqual(
+      imported.filter((other) => height(other) > height(file)),
+      [],
+      file,
     );
-  assertNoCircle(new Map(filesIn(folder).map((file) => [file, importsOf(file)])));
+  }
 });

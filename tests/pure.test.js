@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { describe, test } from "node:test";
+import vm from "node:vm";
 import * as root from "codex-pair-state";
 import * as pure from "codex-pair-state/pure";
+import * as esbuild from "esbuild";
 import fc from "fast-check";
+import { ROOT } from "./support/files.js";
 
 const SEEDED = { seed: 20_261_225, numRuns: 300 };
 const HOUR = 3_600_000;
@@ -13,7 +16,23 @@ const anyString = fc.array(codeUnit, { maxLength: 200 }).map((units) => String.f
 const sha256 = (...parts) =>
   parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex");
 
-for (const [name, api] of Object.entries({ "/pure": pure, "the root entry": root })) {
+/** The shipped `/pure`, bundled as for the web and run where nothing of Node exists: no `process`, `Buffer` or `require`. */
+function withoutNode() {
+  const { outputFiles } = esbuild.buildSync({
+    stdin: { contents: 'export * from "codex-pair-state/pure";', resolveDir: ROOT },
+    bundle: true,
+    platform: "browser",
+    globalName: "pure",
+    write: false,
+  });
+  const api = vm.runInNewContext(`${outputFiles[0].text}; pure`, { TextEncoder, TextDecoder, atob });
+  // An object from another context has another prototype, which a strict comparison would notice.
+  return { ...api, resolveAutoResume: (...args) => ({ ...api.resolveAutoResume(...args) }) };
+}
+
+const APIS = { "/pure": pure, "/pure without Node": withoutNode(), "the root entry": root };
+
+for (const [name, api] of Object.entries(APIS)) {
   describe(name, () => {
     test("a concern's hash is the start of its SHA-256, lone surrogates included", () => {
       fc.assert(
@@ -36,6 +55,16 @@ for (const [name, api] of Object.entries({ "/pure": pure, "the root entry": root
         name: "TypeError",
         message: /^prompt must be/,
       });
+    });
+
+    test("a cache key misses no setting", () => {
+      const review = { model: "m", prompt: "p", fileContent: "f", surfaceThreshold: "med" };
+      const keyWith = (more) => api.computeCacheKey({ ...review, ...more });
+      assert.equal(keyWith({ reasoningEffort: "high" }), sha256("m\0high\0p\0f\0med"));
+      assert.equal(keyWith({ z: "\ud83d", a: "", ab: "2" }), sha256("m\0p\0f\0med\0a\0\0ab\x002\0z\0\ufffd"));
+      assert.notEqual(keyWith({ reviewer: "x" }), keyWith({ broker: "x" }));
+      for (const reasoningEffort of [undefined, null])
+        assert.equal(keyWith({ reasoningEffort, reviewer: undefined, startedAt: 1 }), sha256("m\0p\0f\0med"));
     });
 
     test("a reason is cut between characters, at every offset around the limit", () => {

@@ -73,11 +73,11 @@ function refuseTruncated(path) {
   const file = fs.openSync(path, "r");
   try {
     const header = new DataView(new ArrayBuffer(64));
-    // At its first call `readSync` costs twice as much.
-    fs.readvSync(file, [header], 0);
+    fs.readSync(file, header, { position: 0 });
     if (header.getUint32(0) !== 0x7f454c46) throw new Error("it is not an ELF file");
     const end = header.getUint32(0x28, true) + header.getUint16(0x3a, true) * header.getUint16(0x3c, true);
-    if (fs.readvSync(file, [header], Math.max(end, 64) - 1) === 0) throw new Error("it is truncated");
+    if (fs.readSync(file, header, { position: Math.max(end, 64) - 1 }) === 0)
+      throw new Error("it is truncated");
   } finally {
     fs.closeSync(file);
   }

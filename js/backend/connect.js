@@ -7,7 +7,7 @@ import { threadState } from "../support/thread.js";
 import { loadNative } from "./addon.js";
 import { open } from "./envelope.js";
 import { identify } from "./identify.js";
-import { onFirstCall, unavailable } from "./loading.js";
+import { lazy, unavailable } from "./loading.js";
 
 /** @import { Argument, Binding } from "./envelope.js" */
 /** @import { WasmModule } from "./wasm/load.js" */
@@ -26,11 +26,11 @@ import { onFirstCall, unavailable } from "./loading.js";
  * @param {WasmModule} wasm
  */
 export function connect(part, wasm) {
-  const { binding, callAsync } = onFirstCall(() => choose(wasm));
+  const { get: binding, whenLoaded } = lazy(() => choose(wasm));
   /** @param {AbortSignal} [signal] */
   const abortable = (signal) =>
     /** @type {Async<Calls>} */ (
-      part(async (name, args) => open(await callAsync(name, args, signal), signal))
+      part(async (name, args) => open(await whenLoaded((it) => it.callAsync(name, args, signal)), signal))
     );
   return {
     binding,
@@ -52,7 +52,7 @@ function choose(wasm) {
   let nativeError;
   if (wanted !== "wasm") {
     try {
-      return once("addon", BUILT_FILE === null || isBundled() ? refuseNative : loadNative);
+      return once("addon", isBundled() ? refuseNative : loadNative);
     } catch (error) {
       nativeError = messageOf(error);
       if (wanted) throw unavailable(`CODEX_PAIR_BACKEND is native, but ${nativeError}`, error);
@@ -82,6 +82,7 @@ function refuseNative() {
  * one list of its locks.
  * @param {string} name
  * @param {() => Binding} load
+ * @returns {Binding}
  */
 function once(name, load) {
   const { bindings } = threadState();

@@ -1,23 +1,22 @@
-// Loads a backend at its first call. Hooks catch everything, so a failure is also told on stderr.
+// Loads something at its first use: a backend, or the body behind the front.
+// Hooks catch every error, so a failure is also printed on stderr, once for each thread.
 
 import { isBundled } from "../support/builtins.js";
 import { messageOf, warn } from "../support/report.js";
 import { threadState } from "../support/thread.js";
 import { sleep, sleepSync } from "../support/wait.js";
 
-/** @import { Binding } from "./envelope.js" */
-
 const PREFIX = "codex-pair-state: ";
-/** The waits between tries while descriptors are short: what the core gives any transient error. */
+/** The waits between tries while too many files are open. The core waits as long for any transient error. */
 const RETRY_MS = [15, 30, 60];
 
 /**
- * The ways to a binding that `load` makes. A failure is not remembered, so the next call tries again.
- * @template {Binding} B
- * @param {() => B} load
+ * A failure is not remembered, so the next use tries again.
+ * @template {object} T
+ * @param {() => T} load
  */
-export function onFirstCall(load) {
-  /** @type {B | undefined} */
+export function lazy(load) {
+  /** @type {T | undefined} */
   let loaded;
 
   /**
@@ -26,17 +25,18 @@ export function onFirstCall(load) {
    */
   function attempt(failures) {
     try {
+      requireNode20();
       loaded ??= load();
       return 0;
     } catch (error) {
       if (lacksDescriptors(error) && failures < RETRY_MS.length) return RETRY_MS[failures];
-      tellOnce(error);
+      warnOnce(error);
       throw error;
     }
   }
 
   return {
-    binding() {
+    get() {
       for (let failures = 0; !loaded; failures++) {
         const ms = attempt(failures);
         if (ms) sleepSync(ms);
@@ -44,21 +44,31 @@ export function onFirstCall(load) {
       return loaded;
     },
 
-    /** @type {Binding["callAsync"]} */
-    async callAsync(name, args, signal) {
+    /**
+     * Like `use(get())`, without blocking between tries. Unless a try fails, `use` runs before this returns.
+     * @template R
+     * @param {(loaded: T) => Promise<R>} use
+     */
+    async whenLoaded(use) {
       for (let failures = 0; !loaded; failures++) {
         const ms = attempt(failures);
         if (ms) await sleep(ms);
       }
-      return loaded.callAsync(name, args, signal);
+      return use(loaded);
     },
   };
+}
+
+export function requireNode20() {
+  const { node } = process.versions;
+  if (Number.parseInt(node, 10) < 20)
+    throw unavailable(`it needs Node 20 or later, and this is Node ${node}`);
 }
 
 /**
  * The error of a call that has no backend.
  * @param {string} why
- * @param {unknown} [cause] It decides the cure.
+ * @param {unknown} [cause] It decides which cure the message names.
  */
 export function unavailable(why, cause) {
   const message = `${PREFIX}${why}.${cause ? ` ${cureFor(cause)}` : ""}`;
@@ -66,11 +76,11 @@ export function unavailable(why, cause) {
 }
 
 /** @param {unknown} error */
-function tellOnce(error) {
+function warnOnce(error) {
   const thread = threadState();
   // The command prints its errors itself.
-  if (!thread.toldUnavailable && BUILT_FILE !== "cli.mjs") warn(messageOf(error).replace(PREFIX, ""));
-  thread.toldUnavailable = true;
+  if (!thread.hasWarned && BUILT_FILE !== "cli.mjs") warn(messageOf(error).replace(PREFIX, ""));
+  thread.hasWarned = true;
 }
 
 /** @type {(error: any) => any} */

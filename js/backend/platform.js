@@ -2,9 +2,6 @@ import { fs } from "../support/builtins.js";
 
 export const ADDON_FILE = "codex-pair-state.node";
 
-/** What runs every WASM module. */
-export const DRIVER_FILE = "wasm.cjs";
-
 /** The file that marks a vendored copy, and lists what is in it. */
 export const VENDOR_MANIFEST = "vendored.json";
 

@@ -2,6 +2,7 @@
 
 import { parse } from "es-module-lexer";
 import { VENDOR_MANIFEST } from "../backend/platform.js";
+import { END_OF_SETTINGS, frontHead } from "../state/front-settings.js";
 import { builtin, fs, nodePath } from "../support/builtins.js";
 import { UsageError } from "./command.js";
 import { place } from "./vendor.js";
@@ -41,23 +42,21 @@ export function adopt(name, { vendor, force }) {
   /** @type {(from: string, name: string) => string} */
   const specifier = (from, name) =>
     vendor === undefined ? PACKAGE : relative(from, nodePath.join(bodyDir, name));
-  /** @type {(value: string | null) => () => string} */
-  const literal = (value) => () => JSON.stringify(value);
-  const filledIn = front
-    // Only a Node before 20.16 or 22.3 needs this import, which is an eighth of the usual edit. The package's own
-    // front keeps it, since `require` and CommonJS bundles cannot take a top-level await.
-    .replace('import Module from "node:module";\n\n', "")
-    .replace("Module.createRequire", '(await import("node:module")).createRequire')
-    .replace(/(?<=^const SELF = ).*(?=;$)/m, literal(nodePath.basename(file)))
-    .replace(/(?<=^const PLUGIN_ROOT = ).*(?=;$)/m, literal(pluginRoot ? relative(dir, pluginRoot) : null))
-    .replaceAll('"./state.cjs"', literal(specifier(dir, "state.cjs")));
+  const settings = {
+    self: nodePath.basename(file),
+    pluginRoot: pluginRoot ? relative(dir, pluginRoot) : null,
+    body: specifier(dir, "state.cjs"),
+  };
+  const [, code] = front.split(END_OF_SETTINGS);
+  if (!code)
+    throw new Error(`${bodyDir} is of another version than this command, which is ${VERSION}. Update it.`);
   const typesDir = realPath(nodePath.dirname(types));
   place(
     typesDir,
     nodePath.basename(types),
     `export * from ${JSON.stringify(specifier(typesDir, "state.mjs"))};\n`,
   );
-  place(dir, nodePath.basename(file), filledIn);
+  place(dir, nodePath.basename(file), frontHead(settings, { mayAwait: true }) + code);
   return { file: given, types, pluginRoot };
 }
 
@@ -74,10 +73,7 @@ function installedFor(file) {
       `${PACKAGE} is not installed for ${file}. Run npm install ${PACKAGE}, or pass --vendor DIR.`,
     );
   }
-  if (entry.endsWith(".cjs")) return nodePath.dirname(entry);
-  throw new Error(
-    `the installed ${PACKAGE} is too old to have a front. Run npm install ${PACKAGE}@${VERSION}.`,
-  );
+  return nodePath.dirname(entry);
 }
 
 /** @param {string} dir */

@@ -1,6 +1,7 @@
 // Reads the command line, runs the subcommand, and turns its outcome into an exit status.
 
 import { parseArgs } from "node:util";
+import { requireNode20 } from "../backend/loading.js";
 import { ack } from "./ack.js";
 import { UsageError } from "./command.js";
 import { doctor } from "./doctor.js";
@@ -37,6 +38,7 @@ export async function main(args) {
   /** @type {string | undefined} */
   let name;
   try {
+    requireNode20();
     const [word, rest] = splitCommand(args);
     name = word === undefined ? undefined : knownCommand(word);
     await run(name, rest);

@@ -1,6 +1,5 @@
-// The functions that the root entry and `/pure` both offer, each on its own backend.
+// The functions that the root entry and `/pure` both offer, each through its own binding.
 
-import { checkData } from "../support/arguments.js";
 import { failuresPauseTtl, quotaPauseTtl } from "../support/variables.js";
 
 // tsc copies these signatures into the entry points' declarations, where only a qualified name resolves.
@@ -10,10 +9,20 @@ import { failuresPauseTtl, quotaPauseTtl } from "../support/variables.js";
 const ifString = (value) => (typeof value === "string" ? value : null);
 
 /**
- * @param {import("../generated/calls.js").StateCalls} calls
- * @param {boolean} isPure Node's own hash is not to be used.
+ * @template Data
+ * @typedef {object} PureCalls
+ * @property {(body: string) => string} hashConcernBody
+ * @property {(model: Data, effort: Data | null, prompt: Data, content: Data, threshold: Data, others: string[]) => string} computeCacheKey
+ * @property {(reason: string) => string | null | undefined} clampReason
+ * @property {(expiry: Parameters<import("../generated/calls.js").StateCalls["whyResume"]>[0]) => string | null | undefined} whyResume
  */
-export const pureFunctions = (calls, isPure) => ({
+
+/**
+ * @template Data
+ * @param {PureCalls<Data>} calls
+ * @param {(name: string, value: unknown) => Data} checkData Gives a string or bytes in the form that `calls` takes.
+ */
+export const pureFunctions = (calls, checkData) => ({
   /**
    * The 16 hex digits that stand for a concern in acknowledgements and repetition counts.
    * @param {unknown} body
@@ -22,17 +31,21 @@ export const pureFunctions = (calls, isPure) => ({
   hashConcernBody: (body) => calls.hashConcernBody(String(body)),
 
   /**
-   * The key under which a review of exactly this input is cached.
-   * @param {Record<"model" | "prompt" | "fileContent" | "surfaceThreshold", types.Data>} review
+   * The key under which a review of exactly this input is cached. Any further field that is a string counts too.
+   * @template {types.Review} Review
+   * @param {Review} review
    * @returns {string}
    */
-  computeCacheKey: ({ model, prompt, fileContent, surfaceThreshold }) =>
+  computeCacheKey: ({ model, reasoningEffort = null, prompt, fileContent, surfaceThreshold, ...others }) =>
     calls.computeCacheKey(
       checkData("model", model),
+      reasoningEffort === null ? null : checkData("reasoningEffort", reasoningEffort),
       checkData("prompt", prompt),
       checkData("fileContent", fileContent),
       checkData("surfaceThreshold", surfaceThreshold),
-      isPure,
+      Object.entries(others).flatMap(([name, value]) =>
+        typeof value === "string" ? `${name}\0${value}`.toWellFormed() : [],
+      ),
     ),
 
   /**
@@ -61,6 +74,6 @@ export const pureFunctions = (calls, isPure) => ({
       quotaTtl: Number(quotaTtlMs ?? quotaPauseTtl.value),
       failuresTtl: Number(failuresTtlMs ?? failuresPauseTtl.value),
     });
-    return why ? { resume: true, why } : { resume: false };
+    return /** @type {types.ResumeDecision} */ (why ? { resume: true, why } : { resume: false });
   },
 });

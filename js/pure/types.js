@@ -1,6 +1,16 @@
-// The public types of the pure functions. They stand apart, so that no declaration leads to the call table.
+// The public types of the pure functions. They have a file of their own, so that no published declaration
+// imports the generated call table.
 
 /** @typedef {string | ArrayBufferView} Data */
+
+/**
+ * @typedef {object} Review
+ * @property {Data} model
+ * @property {Data | null | undefined} [reasoningEffort]
+ * @property {Data} prompt
+ * @property {Data} fileContent
+ * @property {Data} surfaceThreshold
+ */
 
 /**
  * @typedef {object} ResumeOptions

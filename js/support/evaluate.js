@@ -1,9 +1,12 @@
-import { builtin, fs } from "./builtins.js";
+import { builtin, fs, nodePath } from "./builtins.js";
 
-// Runs one of our own CommonJS files, a millisecond sooner than `require` and half a one sooner than `node:vm`.
-/** @type {(filename: string, path: string) => any} */
-export function evaluate(filename, path) {
-  const module = { exports: {}, path };
+/**
+ * Runs one of our own CommonJS files and gives its exports, a millisecond sooner than `require` would.
+ * @param {string} filename
+ * @returns {any}
+ */
+export function evaluate(filename) {
+  const module = { exports: {}, path: nodePath.dirname(filename) };
   const source = `${fs.readFileSync(filename, "utf8")}//# sourceURL=codex-pair-state`;
   let run;
   try {

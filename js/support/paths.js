@@ -18,7 +18,7 @@ export function checkPath(name, value, failOpen) {
     throw wrongArgument(name, "a path or a file URL", value);
   }
   // Node would put U+FFFD in its place, and so name another file.
-  if (!path.isWellFormed()) throw wrongArgument(name, "a path without a lone surrogate", value);
+  if (/\p{Surrogate}/u.test(path)) throw wrongArgument(name, "a path without a lone surrogate", value);
   if (process.platform === "win32" || !path.includes("..")) return absolute(path, cwd);
   // After a linked folder, `..` leads where only the system knows.
   return path

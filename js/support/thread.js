@@ -2,10 +2,10 @@
 
 /**
  * @typedef {object} ThreadState
- * @property {Map<string, import("../backend/envelope.js").Binding>} bindings
+ * @property {Map<string, any>} bindings The backends that have been loaded.
  * @property {Map<string, import("./queue.js").Queue>} queues
  * @property {Map<string, string>} pluginRoots By the folder of the package.
- * @property {boolean} [toldUnavailable] Whether stderr has been told that no backend loads.
+ * @property {boolean} [hasWarned] Whether a failure to load has been printed.
  */
 
 /** @type {ThreadState | undefined} */

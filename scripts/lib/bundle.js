@@ -1,28 +1,27 @@
-// Builds the JavaScript of `dist/`. "The cold start" in docs/architecture.md tells what each file is for.
+// Builds the JavaScript of `dist/`. docs/architecture.md says what each file is for.
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { DRIVER_FILE } from "../../js/backend/platform.js";
-import { compileEagerly } from "./eager.js";
 import { readManifest } from "./manifest.js";
 import { ROOT } from "./run.js";
 
 /** @import { BuildOptions, Plugin } from "esbuild" */
 
 const JS = join(ROOT, "js");
-const TARGET = "node20.0";
 
 /**
- * Becomes `require` once esbuild is done, which would rewrite that. It is for the bundlers that do not pick
- * the `module` condition, such as Bun's: they follow the call, and Node makes it only if a file is missing.
+ * A placeholder that becomes `require` once esbuild, which would follow or rewrite the call, is done. Bundlers that
+ * ignore the `module` condition, such as Bun's, find the inline WASM through it. Node makes it only if a file is missing.
  */
 const REQUIRE = "REQUIRE_IN_BUNDLE";
+
+const NO_IMPORT_META = { "import.meta.url": "undefined", "import.meta.file": "undefined" };
 
 /**
  * @param {string | null} builtFile
  * @param {BuildOptions} options
  */
-async function build(builtFile, { define, ...options }) {
+async function build(builtFile, { define, plugins = [], ...options }) {
   const esbuild = await import("esbuild");
   const constants = {
     VERSION: JSON.stringify(readManifest(ROOT).version),
@@ -32,114 +31,105 @@ async function build(builtFile, { define, ...options }) {
     absWorkingDir: ROOT,
     bundle: true,
     platform: "node",
-    target: TARGET,
+    target: "node20.0",
     minifySyntax: true,
     define: { ...constants, ...define },
     logLevel: "warning",
+    plugins: [...plugins, wasmAsText],
     ...options,
   });
 }
 
-/** @type {Plugin} */
-const wasmFiles = {
-  name: "wasm-files",
+/**
+ * Makes up the modules whose specifiers match `filter`. Their own imports start at `js/`.
+ * @param {RegExp} filter
+ * @param {(name: string) => string} sourceOf It gets the part of the specifier after the colon.
+ * @returns {Plugin}
+ */
+export const virtualModule = (filter, sourceOf) => ({
+  name: filter.source,
   setup(bundler) {
-    bundler.onResolve({ filter: /^wasm:/ }, ({ path }) => ({
-      path: path.slice("wasm:".length),
-      namespace: "wasm",
-      sideEffects: false,
-    }));
-    bundler.onLoad({ filter: /./, namespace: "wasm" }, ({ path }) => ({
-      contents: `import { wasmFile } from "./backend/wasm/load.js";
-        export default wasmFile("${path}.wasm", () => {
-          try { return ${REQUIRE}("./inline/${path}.wasm.js").default; } catch {}
-        });`,
+    const namespace = "virtual";
+    bundler.onResolve({ filter }, ({ path, importer }) =>
+      importer === path ? null : { path, namespace, sideEffects: false },
+    );
+    bundler.onLoad({ filter, namespace }, ({ path }) => ({
+      contents: sourceOf(path.split(":")[1]),
       resolveDir: JS,
     }));
   },
-};
+});
 
-/**
- * Only an old Node needs `node:module`, and CommonJS can wait until it does.
- * @type {Plugin}
- */
-const lazyModule = {
-  name: "lazy-module",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^node:module$/, namespace: "file" }, ({ path }) => ({
-      path,
-      namespace: "lazy",
-    }));
-    bundler.onLoad({ filter: /./, namespace: "lazy" }, () => ({
-      contents: 'export default { createRequire: (path) => require("node:module").createRequire(path) };',
-    }));
-  },
-};
+const wasmAsText = virtualModule(
+  /^base64:/,
+  (name) => `export default "${readFileSync(join(JS, "generated", "wasm", `${name}_bg.wasm`), "base64")}";`,
+);
+
+const wasmAsFile = virtualModule(
+  /^wasm:/,
+  (name) => `import { wasmFile } from "./backend/wasm/load.js";
+    export default wasmFile("${name}.wasm", () => {
+      try { return ${REQUIRE}("./inline/${name}.wasm.js").default; } catch {}
+    });`,
+);
+
+/** Only an old Node needs `node:module`, and CommonJS can wait until it does. */
+const lazyNodeModule = virtualModule(
+  /^node:module$/,
+  () => 'export default { createRequire: (path) => require("node:module").createRequire(path) };',
+);
 
 /**
  * Writes one file, since every further module would cost a hook 0.6 ms.
+ * @param {string} contents The source. Its imports start at `js/`.
  * @param {string} outfile
  * @param {BuildOptions} options
+ * @returns {Promise<{ exports: string[], wasm: string[] }>} Its exports, and the WASM modules that it may load.
  */
-async function buildFile(outfile, { plugins = [], ...options }) {
+export async function bundleSource(contents, outfile, { plugins = [], ...options }) {
   const { metafile } = await build(basename(outfile), {
+    stdin: { contents, resolveDir: JS },
     // Less to parse on every start. Names stay, for stack traces.
     minifyWhitespace: true,
     lineLimit: 200,
     outfile,
     metafile: true,
-    plugins: [wasmFiles, ...plugins],
+    plugins: [wasmAsFile, ...plugins],
     ...options,
   });
-  let code = readFileSync(outfile, "utf8").replaceAll(REQUIRE, "require");
-  // Taken as a script, it keeps its top-level names, and only its local ones get shorter.
-  if (options.format === "cjs") {
-    const { transform } = await import("esbuild");
-    ({ code } = await transform(await compileEagerly(code), {
-      minify: true,
-      lineLimit: 200,
-      target: TARGET,
-    }));
-  }
-  writeFileSync(outfile, code);
+  writeFileSync(outfile, readFileSync(outfile, "utf8").replaceAll(REQUIRE, "require"));
   const [{ inputs, exports }] = Object.values(metafile?.outputs ?? {});
-  return { exports, wasm: Object.keys(inputs).flatMap((input) => /^wasm:(.*)/.exec(input)?.[1] ?? []) };
+  return {
+    exports,
+    wasm: Object.keys(inputs).flatMap((input) => /^virtual:wasm:(.*)/.exec(input)?.[1] ?? []),
+  };
 }
-
-/**
- * Bundles an entry point as an ES module, and gives its exports and the WASM modules that it may load.
- * @param {string} entry
- * @param {string} outfile
- * @param {BuildOptions} [options]
- */
-export const bundle = (entry, outfile, options) =>
-  buildFile(outfile, { format: "esm", entryPoints: [entry], ...options });
 
 /**
  * @param {string} contents It assigns to `module.exports`: esbuild would turn each `export` into two getters.
  * @param {string} outfile
  */
 export const bundleCommonJs = (contents, outfile) =>
-  buildFile(outfile, {
+  bundleSource(`"use strict"; ${contents}`, outfile, {
     format: "cjs",
-    stdin: { contents: `"use strict"; ${contents}`, resolveDir: JS },
     // A user's bundler would replace `__dirname` with the path on its own machine.
-    define: { "import.meta.dirname": "module.path", "import.meta.url": "undefined" },
-    // Inside a module's wrapper V8 parses an arrow function in full, and only skims any other.
-    supported: { arrow: false },
-    plugins: [lazyModule],
+    define: { "import.meta.dirname": "module.path", ...NO_IMPORT_META },
+    plugins: [lazyNodeModule],
   });
 
 /**
- * Writes the driver that `js/backend/wasm/load.js` loads.
+ * Writes `<name>.wasm.cjs`, which `js/backend/wasm/load.js` loads: a module's glue, with the driver.
+ * @param {string} name
  * @param {string} outDir
  */
-export const bundleDriver = (outDir) =>
+export const bundleDriver = (name, outDir) =>
   bundleCommonJs(
-    `import { TABLE_HASH } from "./generated/constants.js";
-    import { bind } from "./backend/wasm/driver.js";
-    module.exports = { version: VERSION + "+" + TABLE_HASH, bind };`,
-    join(outDir, DRIVER_FILE),
+    `import { bind } from "./backend/wasm/driver.js";
+    import { TABLE_HASH } from "./generated/constants.js";
+    import { attach, Call, initSync, Values, version } from "./generated/wasm/${name}.js";
+    const glue = { attach, Call, initSync, Values, version };
+    module.exports = { version: VERSION + "+" + TABLE_HASH, bind: (binary, path) => bind(glue, binary, path) };`,
+    join(outDir, `${name}.wasm.cjs`),
   );
 
 /**
@@ -161,23 +151,27 @@ export async function writeInline(wasmModules, dist) {
       bundler.onResolve({ filter: /^\./ }, ({ path }) => ({ path, external: true, sideEffects: false }));
     },
   };
-  // A bundle has no folder of ours, and webpack would put the path of its author's machine here.
-  const define = { "import.meta.dirname": '""', "import.meta.url": "undefined" };
+  /** @type {BuildOptions} */
+  const options = {
+    format: "esm",
+    // A bundle has no folder of ours, and webpack would put the path of its author's machine here.
+    define: { "import.meta.dirname": '""', ...NO_IMPORT_META },
+    plugins: [keepImports],
+  };
   const entryPoints = readdirSync(JS, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".js") && !/^cli\b|front\.js$/.test(name))
+    .filter((name) => name.endsWith(".js") && !/\b(cli|front|conformance)\b/.test(name))
     .map((name) => join(JS, name));
-  await build(null, { format: "esm", define, entryPoints, outdir, plugins: [keepImports] });
+  await build(null, { ...options, entryPoints, outdir });
 
   for (const name of wasmModules) {
-    const contents = `import { wasmInline } from "./backend/wasm/inline.js";
-      export default wasmInline("${name}.wasm", "${readFileSync(join(dist, `${name}.wasm`), "base64")}");`;
-    const { outputFiles = [] } = await build(null, {
-      format: "esm",
-      minifyWhitespace: true,
+    const contents = `import base64 from "base64:${name}";
+      import { wasmInline } from "./backend/wasm/inline.js";
+      import { attach, Call, initSync, Values, version } from "./generated/wasm/${name}.js";
+      export default wasmInline("${name}.wasm", { attach, Call, initSync, Values, version }, base64);`;
+    await build(null, {
+      ...options,
       stdin: { contents, resolveDir: JS },
-      plugins: [keepImports],
-      write: false,
+      outfile: join(outdir, `${name}.wasm.js`),
     });
-    writeFileSync(join(outdir, `${name}.wasm.js`), outputFiles[0].contents);
   }
 }

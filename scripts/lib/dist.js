@@ -1,11 +1,11 @@
 // Lays out the JavaScript in `dist/`, around the WASM modules and types that are there.
 
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { DRIVER_FILE } from "../../js/backend/platform.js";
-import { bundle, bundleCommonJs, bundleDriver, writeInline } from "./bundle.js";
-import { frontOf } from "./front.js";
+import { bundleCommonJs, bundleDriver, bundleSource, writeInline } from "./bundle.js";
+import { writeFront } from "./front.js";
 import { ENTRY_POINTS, PLATFORMS, writeJson } from "./manifest.js";
+import { ROOT } from "./run.js";
 import { declarationsOf } from "./types.js";
 
 /** @param {string} dist */
@@ -14,15 +14,15 @@ export async function writeDist(dist) {
     if (name !== "types" && !name.endsWith(".wasm")) rmSync(join(dist, name), { recursive: true });
 
   /** @param {string[]} names */
-  const filesOfWasm = (names) => names.flatMap((name) => [`${name}.wasm`, DRIVER_FILE]);
+  const filesOfWasm = (names) => names.flatMap((name) => [`${name}.wasm`, `${name}.wasm.cjs`]);
   /** @type {Record<string, string[]>} */
   const entries = {};
   const libraryWasm = new Set();
   for (const name of ENTRY_POINTS) {
     const [esm, cjs] = [join(dist, `${name}.mjs`), join(dist, `${name}.cjs`)];
-    const { exports, wasm } = await bundle(`js/${name}.js`, esm);
+    const { exports, wasm } = await bundleSource(`export * from "./${name}.js";`, esm, { format: "esm" });
     await bundleCommonJs(`import { ${exports} } from "./${name}.js"; module.exports = { ${exports} };`, cjs);
-    if (name === "state") writeFileSync(esm, await frontOf(cjs));
+    if (name === "state") await writeFront(cjs, esm);
     for (const module of wasm) libraryWasm.add(module);
 
     // TypeScript looks beside a file, in a package and in a vendored copy alike.
@@ -35,10 +35,14 @@ export async function writeDist(dist) {
     entries[name].push(...stubs, ...types, "types/package.json");
   }
   // It is the largest script of a vendored copy, and prints no stack trace.
-  const command = await bundle("js/cli.js", join(dist, "cli.mjs"), { minifyIdentifiers: true });
+  const command = await bundleSource(
+    readFileSync(join(ROOT, "js", "cli.js"), "utf8"),
+    join(dist, "cli.mjs"),
+    { format: "esm", minifyIdentifiers: true },
+  );
   entries.cli = ["cli.mjs", "contents.json", ...filesOfWasm(command.wasm)];
 
-  await bundleDriver(dist);
+  for (const name of new Set([...libraryWasm, ...command.wasm])) await bundleDriver(name, dist);
   await writeInline([...libraryWasm], dist);
   // What `vendor` has to copy for each entry point.
   writeJson(join(dist, "contents.json"), { entries, platforms: PLATFORMS });

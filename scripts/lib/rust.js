@@ -1,6 +1,6 @@
 // Builds the addon and the WASM modules.
 
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { ADDON_FILE, platformNames } from "../../js/backend/platform.js";
@@ -17,11 +17,13 @@ const CARGO_FLAGS = ["--locked", "--target-dir", TARGET_DIR];
 /** @param {string} platform */
 export const addonPath = (platform) => join(ROOT, "npm", platform, ADDON_FILE);
 
+/** @param {string[]} args */
+const codegen = (...args) =>
+  run("cargo", ["run", "--quiet", ...CARGO_FLAGS, "--package", "codex-pair-codegen", "--", ...args]);
+
 /** Writes the JavaScript side of the call table. */
 export const generateCalls = () =>
-  unlessFresh("calls", [...SOURCES, GENERATED], () =>
-    run("cargo", ["run", "--quiet", ...CARGO_FLAGS, "--package", "codex-pair-codegen", "--", GENERATED]),
-  );
+  unlessFresh("calls", [...SOURCES, join(GENERATED, "calls.js")], () => codegen("table", GENERATED));
 
 /** Stamps a binary with what its loader compares. */
 function versionVariable() {
@@ -73,20 +75,25 @@ export function hostPlatform() {
 }
 
 /**
- * Builds one part of the call table as `<outDir>/<name>.wasm`.
- * @param {string} name A feature of `crates/wasm`.
- * @param {string} outDir
+ * Builds a WASM module, and has wasm-bindgen write it to `js/generated/wasm/` with its glue.
+ * @param {string} name `pure`, or a feature of `crates/wasm`.
+ * @param {string} outDir Gets a copy, as `<name>.wasm`. The pure module needs none: it is always inline.
  */
 export async function buildWasm(name, outDir) {
-  const wasm = join(outDir, `${name}.wasm`);
-  await unlessFresh(`${name}.wasm`, [...SOURCES, wasm], () => {
+  const [glueDir, isPure] = [join(GENERATED, "wasm"), name === "pure"];
+  const [wasm, copy] = [join(glueDir, `${name}_bg.wasm`), join(outDir, `${name}.wasm`)];
+  await unlessFresh(`${name}.wasm`, [...SOURCES, wasm, copy], () => {
     const { cargo, env } = wasmToolchain();
-    const selection = ["--profile", "wasm", "--target", WASM_TARGET, "--package", "codex-pair-wasm"];
-    run(cargo, ["build", ...CARGO_FLAGS, ...rustFlags(), ...selection, "--features", name], {
-      ...env,
-      ...versionVariable(),
-    });
-    mkdirSync(outDir, { recursive: true });
-    writeFileSync(wasm, readFileSync(join(TARGET_DIR, WASM_TARGET, "wasm", "codex_pair_wasm.wasm")));
+    const crate = isPure ? "codex-pair-pure-wasm" : "codex-pair-wasm";
+    const selection = ["--profile", "wasm", "--target", WASM_TARGET, "--package", crate];
+    if (!isPure) selection.push("--features", name);
+    run(cargo, ["build", ...CARGO_FLAGS, ...rustFlags(), ...selection], { ...env, ...versionVariable() });
+    codegen(
+      "wasm",
+      join(TARGET_DIR, WASM_TARGET, "wasm", `${crate.replaceAll("-", "_")}.wasm`),
+      glueDir,
+      name,
+    );
+    if (!isPure) cpSync(wasm, copy);
   });
 }

@@ -5,14 +5,15 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { bundle, bundleDriver } from "../../scripts/lib/bundle.js";
+import { bundleDriver, bundleSource } from "../../scripts/lib/bundle.js";
 import { buildWasm } from "../../scripts/lib/rust.js";
 import { ROOT, tempDir } from "../support/files.js";
 
 const outDir = join(ROOT, "target", "conformance");
 await buildWasm("conformance", outDir);
-await bundleDriver(outDir);
-await bundle("tests/conformance/binding.js", join(outDir, "binding.mjs"));
+await bundleDriver("conformance", outDir);
+const source = 'import wasm from "wasm:conformance"; export const binding = wasm.load();';
+await bundleSource(source, join(outDir, "binding.mjs"), { format: "esm" });
 const { binding } = await import(pathToFileURL(join(outDir, "binding.mjs")));
 
 for (const loop of ["call", "callAsync"]) {

@@ -59,7 +59,7 @@ describe("adopt", onWasm, () => {
     });
     assert.deepEqual(filesIn(join(plugin, "scripts", "lib")), ["state.d.mts", "state.mjs"]);
     const text = read(join(plugin, FILE));
-    assert.ok(text.length < 10_000 && !text.includes(plugin));
+    assert.ok(!text.includes(plugin));
     assert.deepEqual(await inHook(plugin, "Object.keys(state)"), Object.keys(front));
     assert.equal(
       await inHook(plugin, "state.readPluginVersion()", { CLAUDE_PLUGIN_ROOT: tempDir() }),

@@ -41,7 +41,7 @@ function assertTold({ told }, pattern) {
 }
 
 describe("a backend that cannot load", onWasm, () => {
-  for (const name of ["state.wasm", "wasm.cjs", "state.cjs"]) {
+  for (const name of ["state.wasm", "state.wasm.cjs", "state.cjs"]) {
     test(`is heard when ${name} is missing`, () => {
       const result = hook(LOG_TWICE, { without: [name] });
       assert.deepEqual(result.printed, ["ENOBACKEND", "ENOBACKEND"]);
@@ -49,12 +49,19 @@ describe("a backend that cannot load", onWasm, () => {
     });
   }
 
-  test("is heard under failOpen and from /pure, and once for all entry points", () => {
+  test("is heard under failOpen, and once for all entry points", () => {
     const without = ["state.wasm", "primitives.wasm"];
     const result = hook(WRITE + LOG_TWICE, { without });
     assert.deepEqual(result.printed, ["false", "ENOBACKEND", "ENOBACKEND"]);
     assertTold(result, /primitives\.wasm/);
-    assertTold(hook('try { hashConcernBody(""); } catch {}', { without }), /state\.wasm.*Reinstall/);
+  });
+
+  test("is heard from /pure, once", () => {
+    const twice =
+      'for (const text of "ab") try { hashConcernBody(text); } catch ({ code }) { console.log(code); }';
+    const result = hook(twice, { flags: ["--jitless"] });
+    assert.deepEqual(result.printed, ["ENOBACKEND", "ENOBACKEND"]);
+    assertTold(result, /\/pure needs WebAssembly/);
   });
 
   test("names too little address space", linuxOnly, () => {

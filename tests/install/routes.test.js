@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { before, describe, test } from "node:test";
 import * as esbuild from "esbuild";
 import { ENTRY_POINTS, PLATFORMS } from "../../scripts/lib/manifest.js";
@@ -19,7 +19,7 @@ import {
   specifierOf,
   uninstall,
 } from "./support.js";
-import { BUN, HAS_TOOLS, installTools, NODES, tool } from "./tools.js";
+import { BUN, HAS_TOOLS, installTools, NODES, OLD_NODE, tool } from "./tools.js";
 
 const COUNT = 'console.log(updateJsonSync("n.json", (runs) => runs + 1, { initial: 0 }));';
 const HOOKS = {
@@ -152,7 +152,10 @@ describe(
           const bundle = await bundled(bundler, name, source, outName, ...options);
           assertPrints(bundle, "1");
           assert.deepEqual(wasmIn(bundle), ["primitives.wasm"]);
-          assert.ok(fs.statSync(bundle).size < 500 << 10);
+          assert.ok(
+            !read(bundle).includes(basename(join(bundle, "../.."))),
+            "it names the folder of its build",
+          );
         }
       });
     }
@@ -166,6 +169,39 @@ describe(
       const bundle = await bundled(withEsbuild, "hook.mjs", source, "hook.cjs");
       assertPrints(bundle, "1 wasm null");
       assert.deepEqual(wasmIn(bundle), ["hooks.wasm", "state.wasm"]);
+    });
+
+    test("a bundle by bun build does not load the addon from the folder of its build", async () => {
+      const plugin = installed();
+      const hook = write(
+        join(plugin, "hook.mjs"),
+        `import * as state from "codex-pair-state";\n${FAIL_ONCE}`,
+      );
+      await withBun(hook, join(plugin, "hook.cjs"), "--format=cjs");
+      assertPrints(join(plugin, "hook.cjs"), "1 wasm null", { ...NODES, Bun: BUN });
+    });
+
+    test("on Node 18 the first call fails with one sentence, from a copy or a bundle too", async () => {
+      const attempt = (from) => `import { openStore } from "${from}";
+        try { openStore("mine", { dir: "." }).set("k", 1); } catch ({ code }) { console.log(code); }`;
+      const plugin = installed();
+      await node([CLI, "vendor", "copy", "--only", "store"], { cwd: plugin });
+      await node([CLI, "adopt", "state.mjs"], { cwd: plugin });
+      const sentence = "codex-pair-state: it needs Node 20 or later, and this is Node 18.20.8.\n";
+      for (const script of [
+        write(join(plugin, "a.mjs"), attempt("codex-pair-state/store")),
+        write(join(plugin, "b.mjs"), attempt("./copy/store.mjs")),
+        await bundled(withEsbuild, "hook.mjs", attempt("codex-pair-state/store"), "hook.cjs"),
+        write(
+          join(plugin, "c.mjs"),
+          `import { appendLog } from "./state.mjs";
+          appendLog(".", {}).catch(({ code }) => console.log(code));`,
+        ),
+      ]) {
+        const { stdout, stderr } = outcome(OLD_NODE, [script], { cwd: tempDir() });
+        assert.deepEqual([stdout, stderr], ["ENOBACKEND\n", sentence]);
+      }
+      assert.equal(outcome(OLD_NODE, [CLI, "status"]).stderr, sentence);
     });
 
     test("the store runs from a bundle, and from a copy of it alone", async () => {

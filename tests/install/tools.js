@@ -15,6 +15,7 @@ const BUN_PACKAGE = `@oven/bun-${windows ? "windows" : platform}-${arch === "arm
 
 const MANIFEST = JSON.stringify({
   dependencies: {
+    "node-too-old": `npm:${NODE_PACKAGE}@18.20.8`,
     "node-oldest": `npm:${NODE_PACKAGE}@20.0.0`,
     "node-newest": `npm:${NODE_PACKAGE}@26.10.0`,
     bun: `npm:${BUN_PACKAGE}@1.5.0`,
@@ -34,7 +35,7 @@ export function installTools() {
   // Without links, since two packages have a `node`, and that must not come first on the PATH.
   const flags = ["--ignore-scripts", "--no-bin-links", "--no-audit", "--no-fund", "--loglevel=error"];
   execFileSync(...npmCommand(["install", ...flags]), { cwd: FOLDER });
-  for (const program of [BUN, ...Object.values(NODES)]) fs.chmodSync(program, 0o755);
+  for (const program of [BUN, OLD_NODE, ...Object.values(NODES)]) fs.chmodSync(program, 0o755);
   write(stamp, MANIFEST);
 }
 
@@ -42,6 +43,7 @@ export const tool = (path) => join(FOLDER, "node_modules", path);
 
 const program = (path) => tool(windows ? `${path}.exe` : path);
 export const BUN = program("bun/bin/bun");
+export const OLD_NODE = program("node-too-old/bin/node");
 export const NODES = {
   "Node 20.0": program("node-oldest/bin/node"),
   "the newest Node": program("node-newest/bin/node"),

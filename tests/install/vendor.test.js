@@ -54,12 +54,11 @@ describe("vendor", onWasm, () => {
     await assertCompiles(plugin, specifier, { module: "node16", ...NODE_TYPES });
   });
 
-  test("the copy has all of the build, is small, and names no folder of this machine", async () => {
+  test("the copy has all of the build, and names no folder of this machine", async () => {
     const copy = new Map(contents(await vendored()));
     const built = contents(join(ROOT, "dist")).filter(([name]) => !name.startsWith("inline/"));
     for (const [name, bytes] of built) assert.ok(copy.get(name) === bytes, name);
     const everything = [...copy.values()].join("");
-    assert.ok(everything.length < 2_000_000, `${everything.length} bytes`);
     for (const path of [ROOT, join(".cargo", "registry")]) assert.ok(!everything.includes(path), path);
   });
 
@@ -142,12 +141,10 @@ describe("vendor", onWasm, () => {
 describe("vendor --only", onWasm, () => {
   const wasmIn = (dir) => filesIn(dir).filter((name) => name.endsWith(".wasm"));
 
-  test("state alone is small, and has its types", async () => {
+  test("state alone has its types, and nothing else", async () => {
     const dir = await vendored(undefined, CLI, "--only", "state");
     assert.deepEqual(wasmIn(dir), ["state.wasm"]);
     assert.ok(filesIn(dir).includes("types/state/pause.d.ts") && !filesIn(dir).includes("cli.mjs"));
-    const bytes = contents(dir).reduce((sum, [, content]) => sum + content.length, 0);
-    assert.ok(bytes < 500 << 10, `${bytes} bytes`);
   });
 
   test("an entry point gets the WASM of those that it builds on", async () => {

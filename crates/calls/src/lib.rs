@@ -23,7 +23,6 @@ mod fs;
 mod hooks;
 #[cfg(feature = "primitives")]
 mod lock;
-pub mod ops;
 mod signature;
 #[cfg(feature = "state")]
 mod state;

@@ -1,4 +1,4 @@
-//! The calls behind `codex-pair-state` and `codex-pair-state/pure`.
+//! The calls behind `codex-pair-state`.
 
 use codex_pair_core::format::{Json, JsonBuf, Map, hash};
 use codex_pair_core::state::inflight::{Attempt, Lock};
@@ -9,6 +9,7 @@ use codex_pair_core::state::{
     Project, acks, cache, failures, inflight, layout, log, pause, plugin, reason, repetitions, status,
 };
 use codex_pair_core::sys::Io;
+use codex_pair_pure::review::Review;
 
 use crate::args::options;
 use crate::table::calls;
@@ -23,12 +24,15 @@ options! {
 
 calls! {
     fn hash_concern_body(body: &[u8]) -> String { hash::short_hex(body) }
-    fn compute_cache_key(io: &Io, model: &[u8], prompt: &[u8], content: &[u8], threshold: &[u8], pure: bool) -> String {
-        let joined = [model, prompt, content, threshold].join(&0);
-        if pure { hash::hex(&joined) } else { hash::hex_of_long(io, &joined).await }
+    fn compute_cache_key(
+        io: &Io, model: &[u8], reasoning_effort: Option<&[u8]>, prompt: &[u8], file_content: &[u8],
+        surface_threshold: &[u8], others: Vec<String>
+    ) -> String {
+        let review = Review { model, reasoning_effort, prompt, file_content, surface_threshold, others };
+        hash::hex_of_long(io, &review.key_input()).await
     }
     fn clamp_reason(reason: &str) -> Option<String> { reason::clamp(reason) }
-    fn why_resume(expiry: Expiry) -> Option<WhyResume> { expiry.why_resume() }
+    fn why_resume(expiry: Expiry) -> Option<&str> { expiry.why_resume().map(WhyResume::as_str) }
 
     fn ack_name(hash: &str) -> String { layout::ack_name(hash) }
     fn inflight_name(file: &[u8]) -> String { layout::inflight_name(file) }

@@ -13,9 +13,6 @@ type Body<'a> = Pin<Box<dyn Future<Output = Result<String>> + Send + 'a>>;
 pub(crate) type Call = (&'static str, for<'a> fn(Args<'a>) -> Body<'a>);
 
 /// Defines `CALLS` and `signatures` for a list of functions. A body is async, and its `?` throws in JavaScript.
-///
-/// Each is a future of its own, because V8 compiles WASM function by function, and a hook should pay
-/// only for the calls that it makes.
 macro_rules! calls {
     ($($(#[$only:meta])? fn $name:ident($($param:ident: $type:ty),*) -> $result:ty $body:block)*) => {
         #[allow(clippy::semicolon_if_nothing_returned, reason = "a body's value is its call's, `()` too")]

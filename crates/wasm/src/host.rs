@@ -1,46 +1,58 @@
-//! The WASM host: it hands each `Op` to JavaScript, suspends, and reads the answers off the stack.
+//! The WASM host: it hands each `Op` to JavaScript, and suspends the call until the answers come.
 
-use std::cell::Cell;
+use std::sync::Mutex;
 use std::task::Poll;
 
 use codex_pair_calls::Value;
-use codex_pair_core::sys::{Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat};
+use codex_pair_core::format::json::to_text;
+use codex_pair_core::sys::{Answer, Code, Entry, Handle, Host, Kind, Op, Reply, Stat, locked};
+use wasm_bindgen::prelude::wasm_bindgen;
 
-use crate::report;
-
-thread_local! {
-    static ANSWERS: Cell<Option<Vec<Value>>> = const { Cell::new(None) };
-    static NOW: Cell<u64> = const { Cell::new(0) };
-    static MONOTONIC: Cell<u64> = const { Cell::new(0) };
-    static RANDOM: Cell<u64> = const { Cell::new(0) };
+// The path is relative to the generated glue, in `js/generated/wasm/`.
+#[wasm_bindgen(raw_module = "../../backend/wasm/imports.js")]
+extern "C" {
+    fn request(op: &str, bytes: Option<&[u8]>);
+    fn close(file: Handle);
+    #[wasm_bindgen(js_name = allowLateClose)]
+    fn allow_late_close(file: Handle);
+    fn monotonic() -> f64;
 }
 
-/// Takes what JavaScript tells on its way in. The clocks stand still until the next op.
-pub fn enter(answers: Option<Vec<Value>>, now: f64, monotonic: f64, random: f64) {
-    ANSWERS.set(answers);
-    NOW.set(now as u64);
-    MONOTONIC.set(monotonic as u64);
-    RANDOM.set((random * 2f64.powi(64)) as u64);
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = Date)]
+    fn now() -> f64;
+    #[wasm_bindgen(js_namespace = Math)]
+    fn random() -> f64;
 }
 
-pub struct WasmHost;
+/// The host of one call.
+#[derive(Default)]
+pub struct WasmHost {
+    /// What JavaScript answered to the last request.
+    pub answers: Mutex<Option<Vec<Value>>>,
+}
 
 impl Host for WasmHost {
     fn perform(&self, ops: &[Op<'_>]) -> Poll<Vec<Answer>> {
-        let Some(values) = ANSWERS.take() else {
-            report::ask(ops);
-            return Poll::Pending;
-        };
-        let mut values = Values(values.into_iter());
-        Poll::Ready(ops.iter().map(|op| values.answer(op)).collect())
+        if let Some(values) = locked(&self.answers).take() {
+            let mut answers = Answers(values.into_iter());
+            return Poll::Ready(ops.iter().map(|op| answers.answer(op)).collect());
+        }
+        for op in ops {
+            let bytes =
+                if let Op::Write { bytes, .. } | Op::Sha256 { bytes } = op { Some(*bytes) } else { None };
+            request(&to_text(op), bytes);
+        }
+        Poll::Pending
     }
 
     fn close(&self, file: Handle) {
-        report::close(file);
+        close(file);
     }
 
     fn allow_late_close(&self, file: Handle) {
-        report::allow_late_close(file);
+        allow_late_close(file);
     }
 
     fn is_native(&self) -> bool {
@@ -48,25 +60,22 @@ impl Host for WasmHost {
     }
 
     fn now(&self) -> u64 {
-        NOW.get()
+        now() as u64
     }
 
     fn monotonic(&self) -> u64 {
-        MONOTONIC.get()
+        monotonic() as u64
     }
 
-    /// `Math.random()`, stretched by Knuth's linear congruential generator.
     fn random(&self) -> u32 {
-        let state = RANDOM.get();
-        RANDOM.set(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407));
-        (state >> 32) as u32
+        (random() * f64::from(u32::MAX)) as u32
     }
 }
 
 /// The answers, one after the other. Each is an error's code, or `null` and then the reply's values.
-struct Values(std::vec::IntoIter<Value>);
+struct Answers(std::vec::IntoIter<Value>);
 
-impl Values {
+impl Answers {
     fn answer(&mut self, op: &Op<'_>) -> Answer {
         if let Some(code @ Value::Bytes(_)) = self.0.next() {
             return Err(Code::from_name(&code.into_text()));
@@ -87,12 +96,12 @@ impl Values {
     }
 
     fn number(&mut self) -> f64 {
-        let Some(Value::Number(number)) = self.0.next() else { panic!("the host owes a number") };
+        let Some(Value::Number(number)) = self.0.next() else { panic!("expected a number") };
         number
     }
 
     fn bytes(&mut self) -> Vec<u8> {
-        let Some(Value::Bytes(bytes)) = self.0.next() else { panic!("the host owes bytes") };
+        let Some(Value::Bytes(bytes)) = self.0.next() else { panic!("expected bytes") };
         bytes
     }
 
@@ -118,7 +127,7 @@ impl Values {
 
     /// One text: for each entry a letter for its kind, its name and a NUL.
     fn entries(&mut self) -> Vec<Entry> {
-        let listing = self.0.next().expect("the host owes a listing").into_text();
+        let listing = self.0.next().expect("expected a listing").into_text();
         let entry = |text: &str| {
             let kind = match text.as_bytes()[0] {
                 b'f' => Kind::File,

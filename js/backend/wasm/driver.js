@@ -1,63 +1,60 @@
-// Drives a WASM module's calls: it answers the ops that they ask for until they end.
+// Drives a WASM module's calls: it performs the file operations that a call asks for, until the call ends.
+// The other side is `crates/wasm`.
 
 import { builtin, fs } from "../../support/builtins.js";
-import { quietly } from "../../support/report.js";
+import { checkVersion, panicked } from "../envelope.js";
 import { Gate } from "./gate.js";
-import { instantiate } from "./instance.js";
+import { close, requested } from "./imports.js";
 import { answerAsync, answerSync } from "./loops.js";
 
-/** @import { Op } from "../../generated/calls.js" */
 /** @import { Argument, Binding } from "../envelope.js" */
 
 /**
+ * What wasm-bindgen generates. Every module of `crates/wasm` has the same exports.
+ * @typedef {typeof import("../../generated/wasm/state.js")} Glue
+ */
+
+/**
+ * @param {Glue} glue
  * @param {Uint8Array} binary
  * @param {string} path
  * @returns {Binding}
  */
-export function bind(binary, path) {
-  const enter = instantiate(binary);
+export function bind(glue, binary, path) {
+  glue.initSync({ module: binary });
+  checkVersion(glue.version());
+  glue.attach(process.pid, process.platform === "win32");
   const gate = new Gate();
-  /** @type {number[]} */
-  const freeIds = [];
-  let nextId = 0;
 
   return {
     backend: "wasm",
     path,
 
     call(name, args) {
-      const id = freeIds.pop() ?? nextId++;
-      let report = enter("start", id, name, [args]);
-      for (;;) {
-        for (const { file } of report.closes) close(file);
-        if (report.envelope) break;
-        report = enter("resume", id, name, report.ops.map(answerSync));
+      const advance = start(glue, name, args);
+      for (let step = advance(); ; step = advance(step.ops.flatMap(answerSync))) {
+        step.lateCloses.forEach(close);
+        if (step.envelope) return JSON.parse(step.envelope);
       }
-      freeIds.push(id);
-      return JSON.parse(report.envelope);
     },
 
     async callAsync(name, args, signal) {
       const admitted = gate.enter(name);
       if (admitted) await admitted;
       try {
-        const id = freeIds.pop() ?? nextId++;
-        let report = enter("start", id, name, [args]);
-        for (;;) {
-          for (const { file, late } of report.closes) {
-            if (late) await closeInBackground(file);
-            else close(file);
-          }
-          if (report.envelope) break;
-          // A waiter must not keep the holder's calls out.
-          const sleeps = report.ops[0].op === "sleep";
+        const advance = start(glue, name, args);
+        for (let step = advance(); ; ) {
+          for (const descriptor of step.lateCloses) await closeInBackground(descriptor);
+          if (step.envelope) return JSON.parse(step.envelope);
+          // A call that sleeps is waiting for a lock, so it gives its place to those that may hold it.
+          const sleeps = step.ops[0].op === "sleep";
           if (sleeps) gate.leave();
-          const answers = await answerAll(report.ops, signal);
+          const answers = await Promise.all(
+            step.ops.map((op) => new Promise((resolve) => answerAsync(op, signal, resolve))),
+          );
           if (sleeps) await gate.enter();
-          report = enter("resume", id, name, answers);
+          step = advance(answers.flat());
         }
-        freeIds.push(id);
-        return JSON.parse(report.envelope);
       } finally {
         gate.leave();
       }
@@ -66,34 +63,49 @@ export function bind(binary, path) {
 }
 
 /**
- * Closing a file waits for no disk, unless that frees its blocks.
- * @param {number} descriptor
+ * Gives the function that runs the call until it has an envelope, or needs answers to more ops.
+ * @param {Glue} glue
+ * @param {string} name
+ * @param {Argument[]} args
  */
-const close = (descriptor) => quietly(() => fs.closeSync(descriptor));
+function start(glue, name, args) {
+  /** @type {InstanceType<Glue["Call"]> | undefined} */
+  let call;
+  return (/** @type {Argument[] | undefined} */ answers = undefined) => {
+    try {
+      call ??= new glue.Call(name, toValues(glue, args));
+      const envelope = call.advance(answers && toValues(glue, answers));
+      if (envelope) call.free();
+      return { envelope, ops: requested.ops.splice(0), lateCloses: requested.lateCloses.splice(0) };
+    } catch (cause) {
+      requested.ops.length = 0;
+      throw panicked(name, cause);
+    }
+  };
+}
 
 /**
- * A worker that exits cancels what it has asked of libuv, so there this has to be waited for.
+ * @param {Glue} glue
+ * @param {Argument[]} list
+ */
+function toValues(glue, list) {
+  const values = new glue.Values();
+  for (const value of list) {
+    if (value === null || value === undefined) values.pushNull();
+    else if (typeof value === "number" || typeof value === "boolean") values.pushNumber(Number(value));
+    else if (typeof value === "string") values.pushBytes(Buffer.from(value));
+    else if (ArrayBuffer.isView(value)) values.pushBytes(value);
+    // The glue would take any other object for zero bytes.
+    else throw new TypeError(`a value of type ${typeof value} cannot be passed to Rust`);
+  }
+  return values;
+}
+
+/**
+ * A worker that exits cancels what it has asked of libuv, so a worker has to wait for the result.
  * @param {number} descriptor
  */
 function closeInBackground(descriptor) {
   const closed = new Promise((resolve) => fs.close(descriptor, resolve));
   return builtin("node:worker_threads").isMainThread ? undefined : closed;
-}
-
-/**
- * @param {Op[]} ops
- * @param {AbortSignal} [signal]
- * @returns {Promise<Argument[][]>}
- */
-function answerAll(ops, signal) {
-  return new Promise((resolve) => {
-    const answers = new Array(ops.length);
-    let pending = ops.length;
-    ops.forEach((op, index) => {
-      answerAsync(op, signal, (answer) => {
-        answers[index] = answer;
-        if (--pending === 0) resolve(answers);
-      });
-    });
-  });
 }

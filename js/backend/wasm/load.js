@@ -1,10 +1,9 @@
-// Loads a WASM module from its file, and the driver from another, so that a hook on the addon parses none of it.
+// Loads a WASM module from its file, and its glue and driver from another, so that a hook on the addon parses neither.
 
 import { bundleDir, fs, isBundled, nodePath } from "../../support/builtins.js";
 import { evaluate } from "../../support/evaluate.js";
 import { messageOf } from "../../support/report.js";
 import { checkVersion } from "../envelope.js";
-import { DRIVER_FILE } from "../platform.js";
 
 /** @import { Binding } from "../envelope.js" */
 
@@ -27,7 +26,7 @@ export const wasmFile = (file, inlined) => ({
     try {
       const bytes = fs.readFileSync(path);
       /** @type {Driver} */
-      const driver = evaluate(nodePath.join(bundleDir(), DRIVER_FILE), bundleDir());
+      const driver = evaluate(`${path}.cjs`);
       checkVersion(driver.version);
       return driver.bind(bytes, path);
     } catch (cause) {

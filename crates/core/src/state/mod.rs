@@ -11,10 +11,10 @@ pub mod layout;
 pub mod log;
 pub mod pause;
 pub mod plugin;
-pub mod reason;
 pub mod repetitions;
 pub mod status;
 pub mod transaction;
 
+pub use codex_pair_pure::reason;
 pub use layout::Project;
 pub use transaction::{Draft, Shape, Transaction, transact};

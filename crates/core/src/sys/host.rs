@@ -5,6 +5,7 @@
 
 use std::task::Poll;
 
+use serde::Serialize;
 use ts_rs::TS;
 
 use super::error::Code;
@@ -43,8 +44,8 @@ pub trait Host: Send + Sync {
 }
 
 /// How to open a file. No open blocks on a pipe, and none is inherited by a child process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, TS)]
-#[ts(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub enum Access {
     /// For reading, through a symbolic link if it is one.
     Read,
@@ -58,22 +59,11 @@ pub enum Access {
     Overwrite,
 }
 
-impl Access {
-    /// Its name in JavaScript.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Create => "create",
-            Self::Hold => "hold",
-            Self::Append => "append",
-            Self::Overwrite => "overwrite",
-        }
-    }
-}
-
 /// One request to the host. Each variant names its [`Reply`], or else answers `Done`.
-#[derive(Clone, Copy, Debug, TS)]
-#[ts(tag = "op", rename_all = "camelCase")]
+///
+/// On WASM it crosses to JavaScript as JSON, with its `bytes` beside it.
+#[derive(Clone, Copy, Debug, Serialize, TS)]
+#[serde(tag = "op", rename_all = "camelCase")]
 #[allow(missing_docs, reason = "the fields are the arguments of the system call of the same name")]
 pub enum Op<'a> {
     /// `Opened`. `mode` is for a new file, less the umask.
@@ -83,6 +73,7 @@ pub enum Op<'a> {
     /// `Count`, which may be short.
     Write {
         file: Handle,
+        #[serde(skip_serializing)]
         #[ts(type = "Uint8Array")]
         bytes: &'a [u8],
     },
@@ -132,6 +123,7 @@ pub enum Op<'a> {
     ParseDate { text: &'a str },
     /// `Bytes`, the digest in hex. Only WASM's host answers: its engine has not optimised our own code yet.
     Sha256 {
+        #[serde(skip_serializing)]
         #[ts(type = "Uint8Array")]
         bytes: &'a [u8],
     },

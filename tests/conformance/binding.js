@@ -1,3 +1,0 @@
-import wasm from "wasm:conformance";
-
-export const binding = wasm.load();

@@ -19,7 +19,7 @@ declare module "base64:*" {
 }
 
 /** The object at the head of a front. Only `js/state/front.js` may use it. */
-declare const SETTINGS: import("./state/front-settings.js").FrontSettings & { requireBody(): any };
+declare const SETTINGS: import("./state/front-settings.js").FrontSettings & { requireBody(): unknown };
 
 // What only Bun has.
 interface ImportMeta {

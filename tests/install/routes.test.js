@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { before, describe, test } from "node:test";
 import * as esbuild from "esbuild";
 import { ENTRY_POINTS, PLATFORMS } from "../../scripts/lib/manifest.js";
@@ -52,7 +52,7 @@ function wasmIn(bundle) {
 async function withEsbuild(entry, outfile, options) {
   const format = outfile.endsWith(".cjs") ? "cjs" : "esm";
   const build = { entryPoints: [entry], outfile, format, bundle: true, platform: "node", ...options };
-  assert.deepEqual((await esbuild.build(build)).warnings, []);
+  assert.deepEqual((await esbuild.build({ ...build, absWorkingDir: dirname(entry) })).warnings, []);
 }
 
 const withWebpack = (entry, outfile) =>
@@ -68,7 +68,7 @@ const withWebpack = (entry, outfile) =>
   ]);
 
 const withBun = (entry, outfile, ...flags) =>
-  run(BUN, ["build", entry, "--target=node", `--outfile=${outfile}`, ...flags]);
+  run(BUN, ["build", entry, "--target=node", `--outfile=${outfile}`, ...flags], { cwd: dirname(entry) });
 
 const withNcc = (entry, outfile) =>
   node([

@@ -1,4 +1,4 @@
-// The outcome of a call, as both bindings deliver it.
+// The envelope: a call's value or error, and the errors that it went on after, as both bindings deliver them.
 
 import { TABLE_HASH } from "../generated/constants.js";
 import { debug, messageOf, warn } from "../support/report.js";
@@ -17,7 +17,7 @@ import { abortError } from "../support/wait.js";
  * @property {(name: string, args: Argument[], signal?: AbortSignal) => Promise<Envelope>} callAsync
  */
 
-/** A caller's value as it crosses. What JSON has no form for gives `undefined`. */
+/** A caller's value as the JSON text that Rust gets. Like `JSON.stringify`, it gives `undefined` for a function. */
 export const toJson = /** @type {(value: unknown) => JsonText} */ (JSON.stringify);
 
 /**

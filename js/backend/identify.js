@@ -3,7 +3,7 @@ import { builtin } from "../support/builtins.js";
 import { open } from "./envelope.js";
 
 /**
- * Tells a backend who this thread is.
+ * Has a backend find out this thread's identity, which goes into the names of its locks and temporary files.
  * @param {import("./envelope.js").Binding} binding
  */
 export function identify(binding) {

@@ -107,7 +107,7 @@ export function checkMode(mode) {
 }
 
 /**
- * The option `followSymlinks`, as the core takes it.
+ * The option `followSymlinks`, in the form that Rust takes.
  * @param {unknown} value
  */
 export const checkLinks = (value) => (checkFlag("followSymlinks", value) === false ? "refuse" : "follow");
@@ -122,7 +122,7 @@ export function checkSignal(signal) {
 }
 
 /**
- * The result of a sync function's callback, which would go on without the lock if it were async.
+ * Refuses a promise from a sync function's callback, which would go on running after the lock was released.
  * @template T
  * @param {string} name
  * @param {T} result

@@ -1,7 +1,7 @@
 import { fs } from "./builtins.js";
 
 /**
- * Whether nothing at all is at `path`, which spares a reader the loading of a backend.
+ * Whether nothing at all is at `path`. A reader that finds nothing need not load a backend.
  * @param {string} path
  */
 export function isMissing(path) {

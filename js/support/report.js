@@ -29,7 +29,7 @@ export function warn(problem) {
 }
 
 /**
- * Tells of an error that a best-effort function hides, if the user has asked for that.
+ * Prints an error that a best-effort function hides, if `CODEX_PAIR_DEBUG` is 1.
  * @param {unknown} problem
  */
 export function debug(problem) {

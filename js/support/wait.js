@@ -3,7 +3,7 @@
 /** The longest delay that a timer takes. A larger one would fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Milliseconds on a clock that nobody can set. `performance` would have to be loaded first. */
+/** Milliseconds on a monotonic clock. Unlike `performance.now()`, this loads no further module of Node's. */
 export const monotonic = () => process.uptime() * 1000;
 
 /**

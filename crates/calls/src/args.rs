@@ -39,7 +39,7 @@ impl From<String> for Value {
     }
 }
 
-/// A call's context, and the values that it has yet to read.
+/// What a call's parameters are read from: its context, and the values that JavaScript passed.
 pub(crate) struct Args<'a> {
     pub(crate) io: &'a Io,
     pub(crate) thread: &'a Thread,

@@ -4,7 +4,7 @@ use codex_pair_core::format::json::to_text;
 use codex_pair_core::sys::{Details, Result};
 use ts_rs::TS;
 
-/// How a call ended. Its value is JSON already, which serde would parse again, so [`seal`] writes it.
+/// How a call ended. This only declares the type: [`seal`] writes the text.
 #[derive(TS)]
 #[ts(optional_fields)]
 #[expect(dead_code, reason = "only its type is used")]
@@ -18,6 +18,7 @@ pub struct Envelope {
     warnings: Option<Vec<String>>,
 }
 
+/// The value is JSON already, so it is pasted in. Serde would parse it again.
 pub(crate) fn seal(outcome: Result<String>, log: &[String], warnings: &[String]) -> String {
     let (value, error) = match outcome {
         Ok(value) if log.is_empty() && warnings.is_empty() => return [r#"{"value":"#, &value, "}"].concat(),

@@ -1,10 +1,10 @@
-// Bounds the async calls that run at once. Each may have files open, and each lists the claims of the others.
-// The addon needs none of this: libuv has four threads.
+// Limits how many async calls run at once, because each may have files open, and each has to list the others' claims.
+// The addon needs no such limit: its calls run on libuv's four threads.
 
 const MAX_RUNNING = 16;
 
-/** What the holder of a lock calls. Others wait for it, so it does not wait behind them. */
-const OF_A_HOLDER = /^(release_lock|renew_lock|read_document|write_document)$/;
+/** The calls made while holding a lock. They go first, since the others may be waiting for that lock. */
+const HOLDER_CALLS = /^(release_lock|renew_lock|read_document|write_document)$/;
 
 export class Gate {
   #running = 0;
@@ -15,13 +15,13 @@ export class Gate {
 
   /**
    * Takes a place, at once or when the promise resolves.
-   * @param {string} [name] That of a new call. One that has slept may hold a claim, and goes first.
+   * @param {string} [name] The name of a new call. A call that comes back from a sleep gives none: it may hold a claim, so it goes first.
    * @returns {Promise<void> | undefined}
    */
   enter(name) {
     if (this.#running >= MAX_RUNNING) {
       return new Promise((admit) =>
-        (name === undefined || OF_A_HOLDER.test(name) ? this.#first : this.#rest).add(admit),
+        (name === undefined || HOLDER_CALLS.test(name) ? this.#first : this.#rest).add(admit),
       );
     }
     this.#running++;

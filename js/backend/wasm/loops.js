@@ -1,4 +1,4 @@
-// The two loops that run an op's calls: one blocks, the other does not.
+// Makes the `node:fs` calls that `ops.js` lists for an op: in one loop that blocks, and in one that does not.
 // An answer is `[code]` for a failure, else `[null, ...values]`.
 
 import { fs } from "../../support/builtins.js";
@@ -16,7 +16,7 @@ const NO_THROW = { throwIfNoEntry: false };
 /** @param {unknown} error */
 function failed(error) {
   const code = codeOf(error);
-  // Node's own refusals: a NUL in a path, where nothing can be, and the permission model.
+  // Node itself refuses a path with a NUL, which no file can have, and what its permission model forbids.
   return [code === "ERR_INVALID_ARG_VALUE" ? "ENOENT" : code === "ERR_ACCESS_DENIED" ? "EACCES" : code];
 }
 
@@ -31,7 +31,7 @@ function callSync(name, args) {
     case "lstat":
       return fs.lstatSync(args[0], NO_THROW);
     case "openToRead":
-      // State files are usually absent, and the error that says so costs Node more than a second look.
+      // State files are usually absent, and Node takes longer to build that error than to make this `stat`.
       if (!fs.statSync(args[0], NO_THROW)) throw { code: "ENOENT" };
       return fs.openSync(args[0], args[1]);
     case "realpath":

@@ -7,28 +7,33 @@ import { calls as lockCalls } from "./backend/primitives.js";
 import { storeCalls } from "./generated/calls.js";
 import { markLocksAtExit } from "./lock/exit.js";
 import { isSurelyAbsent } from "./store/absent.js";
+import { attempts } from "./store/failure.js";
+import { checkExactOptions, checkScope, locate } from "./store/options.js";
 import {
+  checkFlag,
   checkFunction,
   checkNumber,
   checkOptions,
   checkString,
   checkSyncResult,
 } from "./support/arguments.js";
-import { homeDir, nodePath } from "./support/builtins.js";
 import { UpdateCall } from "./support/callback.js";
 import { checkJson } from "./support/json.js";
-import { checkPath } from "./support/paths.js";
 import { quietly } from "./support/report.js";
+
+/** @import { JsonText } from "./generated/calls.js" */
+/** @import { Run, Scope } from "./store/failure.js" */
 
 const { calls } = connect(storeCalls, wasm);
 
 /**
  * @typedef {object} StoreOptions
- * @property {string | undefined} [sessionId] Narrows the scope to one session.
- * @property {string | URL | undefined} [projectDir] Narrows the scope to one project, under any spelling of its path.
+ * @property {string} [sessionId] Narrows the scope to one session. It must not be empty or `undefined`.
+ * @property {string | URL} [projectDir] Narrows the scope to one project, under any spelling of its path. It must not be empty or `undefined`.
  * @property {string | URL | undefined} [dir] Where stores live. By default, the user's folder for state.
  * @property {number | undefined} [ttlMs] How long a key lasts after its last write: seven days in a session, else for ever.
  * @property {number | undefined} [timeoutMs] How long a write waits for another of the same key, 10,000 by default.
+ * @property {boolean | undefined} [failOpen] Where the disk or the lock refuses, act as an empty store that forgets, and say so once on stderr.
  */
 
 /**
@@ -54,18 +59,10 @@ const { calls } = connect(storeCalls, wasm);
  *   Adds an item to the end of the key's array.
  * @property {<Key extends keyof Values & string>(key: Key) => ItemOf<Values[Key]>[]} drain
  *   Removes the key's items and gives them in order. Each goes to exactly one caller.
- * @property {(key: string) => boolean} delete Removes the key, and tells whether it had a value.
+ * @property {(key: string) => boolean} delete Removes the key. `true` if it had a value.
+ * @property {() => (keyof Values & string)[]} keys The keys that have a value in this scope, sorted.
  * @property {() => void} clear Removes every key of this scope.
  */
-
-function defaultDir() {
-  const [variable, ...usual] =
-    process.platform === "win32"
-      ? ["LOCALAPPDATA", "AppData", "Local"]
-      : ["XDG_STATE_HOME", ".local", "state"];
-  const chosen = process.env[variable];
-  return chosen && nodePath.isAbsolute(chosen) ? chosen : nodePath.join(homeDir(), ...usual);
-}
 
 /** @param {unknown} key */
 const checkKey = (key) => toJson(checkString("key", key));
@@ -78,65 +75,101 @@ const checkKey = (key) => toJson(checkString("key", key));
  * @returns {Store<Values>}
  */
 export function openStore(name, options) {
-  const { sessionId, projectDir, dir, ttlMs, timeoutMs } = checkOptions(
+  const given = checkExactOptions(
     options,
     "sessionId",
     "projectDir",
     "dir",
     "ttlMs",
     "timeoutMs",
+    "failOpen",
   );
-  const store = {
-    dir: checkPath("dir", dir === undefined ? defaultDir() : dir),
-    name: toJson(checkString("name", name)),
-    sessionId: sessionId === undefined ? undefined : toJson(checkString("sessionId", sessionId)),
-    projectDir: projectDir === undefined ? undefined : checkPath("projectDir", projectDir),
-    ttlMs: checkNumber("ttlMs", ttlMs),
-    timeoutMs: checkNumber("timeoutMs", timeoutMs),
-    uid: process.geteuid?.(),
+  const failOpen = checkFlag("failOpen", given.failOpen);
+  const settings = {
+    ...checkScope(name, given),
+    ttlMs: checkNumber("ttlMs", given.ttlMs),
+    timeoutMs: checkNumber("timeoutMs", given.timeoutMs),
   };
-  /** @param {string} key */
-  const isAbsent = (key) => isSurelyAbsent({ ...store, name, sessionId }, checkString("key", key));
+  const attempt = attempts(name, given);
+  const place = attempt(() => locate(given.dir, failOpen));
+  const scope = place && { ...settings, ...place };
+  const { sessionId } = given;
+
+  /** @type {Run} */
+  const run = (step) => scope && attempt(() => step(scope));
+  /**
+   * Runs a step that does nothing for an absent key.
+   * @type {<T>(key: string, step: (scope: Scope, key: JsonText) => T) => T | undefined}
+   */
+  const ifPresent = (key, step) => {
+    const json = checkKey(key);
+    return run((scope) =>
+      isSurelyAbsent({ ...scope, name, sessionId }, key) ? undefined : step(scope, json),
+    );
+  };
 
   return {
-    get: (key) => (isAbsent(key) ? undefined : calls.storeGet(store, checkKey(key))?.value),
-    set: (key, value) => void calls.storeSet(store, checkKey(key), checkJson("value", value)),
+    get: (key) => ifPresent(key, calls.storeGet)?.value,
+    set(key, value) {
+      const args = /** @type {const} */ ([checkKey(key), checkJson("value", value)]);
+      run((scope) => calls.storeSet(scope, ...args));
+    },
     update: (
       /** @type {string} */ key,
       /** @type {Function} */ change,
       /** @type {{ initial?: unknown }} */ options = {},
-    ) => update(store, key, change, options),
+    ) => update(run, checkKey(key), change, options),
     once(key, options) {
       const { everyMs } = checkOptions(options, "everyMs");
-      return calls.storeOnce(store, checkKey(key), checkNumber("everyMs", everyMs));
+      const args = /** @type {const} */ ([checkKey(key), checkNumber("everyMs", everyMs)]);
+      return run((scope) => calls.storeOnce(scope, ...args)) ?? true;
     },
-    push: (key, item) => void calls.storePush(store, checkKey(key), checkJson("item", item)),
-    drain: (key) => (isAbsent(key) ? [] : (calls.storeDrain(store, checkKey(key)) ?? [])),
-    delete: (key) => !isAbsent(key) && calls.storeDelete(store, checkKey(key)),
-    clear: () => void calls.storeClear(store),
+    push(key, item) {
+      const args = /** @type {const} */ ([checkKey(key), checkJson("item", item)]);
+      run((scope) => calls.storePush(scope, ...args));
+    },
+    drain: (key) => ifPresent(key, calls.storeDrain) ?? [],
+    delete: (key) => ifPresent(key, calls.storeDelete) ?? false,
+    keys: () => run(calls.storeKeys)?.sort() ?? [],
+    clear: () => void run(calls.storeClear),
   };
 }
 
 /**
- * @param {Parameters<typeof calls.storeBegin>[0]} store
- * @param {string} key
+ * The ids of the sessions that have a live key in the store `name`, sorted. They are those that were opened
+ * with `projectDir`, or without it those that were opened with none.
+ * @param {string} name
+ * @param {Pick<StoreOptions, "dir" | "projectDir">} [options]
+ * @returns {string[]}
+ */
+export function listSessions(name, options) {
+  const given = checkExactOptions(options, "dir", "projectDir");
+  // A key then lasts as long as its writer asked.
+  const scope = { ...checkScope(name, given), ...locate(given.dir), ttlMs: Infinity, timeoutMs: undefined };
+  return attempts(name, given)(() => calls.storeSessions(scope))?.sort() ?? [];
+}
+
+/**
+ * @param {Run} run
+ * @param {JsonText} key
  * @param {Function} change
  * @param {{ initial?: unknown }} options
  */
-function update(store, key, change, options) {
+function update(run, key, change, options) {
   checkFunction("update", change);
   const { initial } = checkOptions(options, "initial");
   const initialJson = initial === undefined ? undefined : checkJson("initial", initial);
-  const { id, stored } = calls.storeBegin(store, checkKey(key));
-  markLocksAtExit();
+  const begun = run((scope) => calls.storeBegin(scope, key));
+  if (begun) markLocksAtExit();
   let outcome;
   try {
-    const value = stored ? stored.value : initialJson && JSON.parse(initialJson);
+    const value = begun?.stored ? begun.stored.value : initialJson && JSON.parse(initialJson);
     const call = new UpdateCall(change, value);
     outcome = call.finish(checkSyncResult("update", change(value)));
   } finally {
-    if (outcome?.json === undefined) quietly(() => lockCalls.releaseLock(id));
+    if (begun && outcome?.json === undefined) quietly(() => lockCalls.releaseLock(begun.id));
   }
-  if (outcome.json !== undefined) calls.storeCommit(store, checkKey(key), id, outcome.json);
-  return outcome.result;
+  const { result, json } = outcome;
+  if (begun && json !== undefined) run((scope) => calls.storeCommit(scope, key, begun.id, json));
+  return result;
 }

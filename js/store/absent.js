@@ -8,7 +8,7 @@ const PLAIN = /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9_-]{1,64}$/;
 
 /**
  * Whether the key's file is missing, or a folder above it, as far as plain texts tell its path.
- * @param {{ dir: string, name: string, sessionId: string | undefined, projectDir: string | undefined }} store
+ * @param {{ dir: string, name: string, sessionId: string | undefined, projectDir: unknown }} store
  * @param {string} key
  */
 export function isSurelyAbsent({ dir, name, sessionId, projectDir }, key) {

@@ -192,7 +192,7 @@ test("scopes are apart, and clear empties only its own", () => {
   const scopes = [
     {},
     { sessionId: "a" },
-    { sessionId: "" },
+    { sessionId: "A" },
     { projectDir },
     { projectDir: dir },
     { projectDir, sessionId: "a" },
@@ -250,7 +250,7 @@ test("any text is a name, an id or a key, with a file of its own inside the fold
   ];
   const places = texts.flatMap((text) => [
     [text, "s", "k"],
-    ["n", text, "k"],
+    ["n", text || "no id is empty", "k"],
     ["n2", "s", text],
   ]);
   for (const [index, [name, sessionId, key]] of places.entries())
@@ -261,7 +261,10 @@ test("any text is a name, an id or a key, with a file of its own inside the fold
   );
   assert.deepEqual(fs.readdirSync(join(dir, "..")), ["stores"]);
   for (const file of filesIn(dir))
-    assert.match(file, /^(?!(nul|com1)\/)[a-z0-9_+-]+\/store-v1\/[a-z0-9_+-]+\/key-[a-z0-9_+-]+\.jsonl$/);
+    assert.match(
+      file,
+      /^(?!(nul|com1)\/)[a-z0-9_+-]+\/store-v1\/[a-z0-9_+-]+\/key-[a-z0-9_+-]+\.(jsonl|names)$/,
+    );
 });
 
 test("the stored format is as documented, however an editor saves it", () => {

@@ -24,7 +24,7 @@ struct Begun {
 }
 
 options! {
-    Options<'a> { dir, name, session_id, project_dir, ttl_ms, timeout_ms, uid }
+    Options<'a> { dir, home_dir, name, session_id, project_dir, ttl_ms, timeout_ms, uid }
 }
 
 calls! {
@@ -52,5 +52,7 @@ calls! {
         Store::open(io, store).await.drain(key).await?
     }
     fn store_delete(io: &Io, store: Options, key: Json) -> bool { Store::open(io, store).await.delete(key).await? }
+    fn store_keys(io: &Io, store: Options) -> Vec<JsonBuf> { Store::open(io, store).await.keys().await? }
+    fn store_sessions(io: &Io, store: Options) -> Vec<JsonBuf> { Store::open(io, store).await.sessions().await? }
     fn store_clear(io: &Io, store: Options) -> () { Store::open(io, store).await.clear().await? }
 }

@@ -13,8 +13,11 @@ const DAY_MS = 86_400_000;
 
 /** @typedef {Store<{ "last-command": { hash: string, runs: number } }>} SessionStore */
 
-/** @type {(sessionId?: string) => SessionStore} */
-export const sessionStore = (sessionId) => openStore(NAME, { dir, sessionId });
+/**
+ * It fails open, because the guard that uses it must go on guarding on a full disk.
+ * @type {(sessionId: string) => SessionStore}
+ */
+export const sessionStore = (sessionId) => openStore(NAME, { dir, sessionId, failOpen: true });
 
 /**
  * Counts an edit of `file`, and waits a moment. Of a burst of edits, only the last gets `true`.

@@ -7,7 +7,7 @@ use crate::format::{JsNumber, Json, JsonBuf, text};
 use crate::sys::{Code, Error, File, Io, MAX_FILE_BYTES, Result, Stat};
 
 const VERSION: u8 = 1;
-/// No header is longer, even in UTF-16.
+/// No header may be longer, even in UTF-16: a sweep reads no more, and takes a longer one for damaged.
 const HEADER_BYTES: usize = 512;
 /// A queue's items move to a part once they take this much room, so that a push never copies more.
 pub(super) const PART_BYTES: usize = 4096;
@@ -18,6 +18,9 @@ pub(super) struct Header {
     v: u8,
     #[serde(skip_serializing_if = "Option::is_none")]
     ttl_ms: Option<JsNumber>,
+    /// `once` has made the key last longer than its scope's default, which readers then must not apply.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) cooldown: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) parts: Option<Parts>,
 }
@@ -33,8 +36,12 @@ pub(super) struct Parts {
 }
 
 impl Header {
-    pub(super) fn new(ttl_ms: f64, parts: Option<Parts>) -> Self {
-        Self { v: VERSION, ttl_ms: ttl_ms.is_finite().then_some(JsNumber(ttl_ms)), parts }
+    pub(super) fn new(ttl_ms: f64, cooldown: bool) -> Self {
+        Self { v: VERSION, ttl_ms: ttl_ms.is_finite().then_some(JsNumber(ttl_ms)), cooldown, parts: None }
+    }
+
+    pub(super) fn with_parts(self, parts: Option<Parts>) -> Self {
+        Self { parts, ..self }
     }
 
     /// The header that `text` starts with, and what follows it.
@@ -52,8 +59,10 @@ impl Header {
         let is_possible = |Parts { count, bytes, .. }| {
             (u64::from(count) * PART_BYTES as u64..=MAX_FILE_BYTES).contains(&bytes)
         };
+        let ttl_ms = header.get_number("ttlMs").unwrap_or(f64::INFINITY);
+        let cooldown = header.get("cooldown").is_some_and(Json::is_truthy);
         (header.get_number("v")? == f64::from(VERSION) && parts.is_none_or(is_possible))
-            .then(|| (Self::new(header.get_number("ttlMs").unwrap_or(f64::INFINITY), parts), rest))
+            .then(|| (Self::new(ttl_ms, cooldown).with_parts(parts), rest))
     }
 
     /// The header alone, or `None` if it is damaged.

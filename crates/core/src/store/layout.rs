@@ -14,12 +14,20 @@ const MAX_HINT: usize = 24;
 /// A caller's text as part of a file's name, which no other text shares, whatever the disk does to case.
 pub(super) fn spell(text: Json<'_>) -> String {
     let bytes = text.string_bytes().unwrap_or_default();
-    let is_kept = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
-    if (1..=MAX_PLAIN).contains(&bytes.len()) && bytes.iter().all(is_kept) && !is_device(&bytes) {
+    if is_plain(&bytes) {
         return bytes.into_iter().map(char::from).collect();
     }
-    let hint = bytes.iter().map(u8::to_ascii_lowercase).filter(is_kept).take(MAX_HINT);
+    let hint = bytes.iter().map(u8::to_ascii_lowercase).filter(|&byte| is_kept(byte)).take(MAX_HINT);
     hint.map(char::from).collect::<String>() + "+" + &digest(&bytes)
+}
+
+/// Whether a text goes into a file's name as it is. Any other is hashed.
+pub(super) fn is_plain(text: &[u8]) -> bool {
+    (1..=MAX_PLAIN).contains(&text.len()) && text.iter().copied().all(is_kept) && !is_device(text)
+}
+
+fn is_kept(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_')
 }
 
 /// Windows has these in every folder.
@@ -43,10 +51,14 @@ pub(super) async fn scope(io: &Io, session_id: Option<Json<'_>>, project_dir: Op
     session.map_or_else(|| project.clone(), |session| format!("{project}-{session}"))
 }
 
-pub(super) fn is_scope(entry: &Entry) -> bool {
-    let name = &entry.name;
-    entry.kind == Kind::Folder
+pub(super) fn is_scope(name: &str) -> bool {
+    path::is_plain_name(name)
         && (name == "user" || name.starts_with("session-") || name.starts_with("project-"))
+}
+
+/// Splits the name of a session's scope into what comes before the session's id, and that id as it is spelled.
+pub fn split_session(scope: &str) -> Option<(&str, &str)> {
+    Some(scope.split_at(scope.find("session-")? + "session-".len()))
 }
 
 /// The real path of as much of `folder` as exists, so that a project keeps its scope when it is deleted.
@@ -72,17 +84,25 @@ pub(super) fn parts(scope: &str, key: &str) -> String {
     path::join(scope, &format!("key-{key}.parts"))
 }
 
-/// The keys, as they are spelled, that have a value, parts or a lock among a scope's `entries`.
+/// The file that holds a hashed key and session id as they were given.
+pub(super) fn names(scope: &str, key: &str) -> String {
+    path::join(scope, &format!("key-{key}.names"))
+}
+
+/// The keys, as they are spelled, that have any file or a lock among a scope's `entries`.
 pub(super) fn keys(entries: &[Entry]) -> Vec<&str> {
     fn key(entry: &Entry) -> Option<&str> {
         let between = |start, end| entry.name.strip_prefix(start)?.strip_suffix(end);
         match entry.kind {
-            Kind::File => between("key-", ".jsonl"),
+            Kind::File => between("key-", ".jsonl").or_else(|| between("key-", ".names")),
             Kind::Folder => between("key-", ".parts").or_else(|| between(".key-", ".jsonl.claims")),
             _ => None,
         }
     }
-    entries.iter().filter_map(key).collect()
+    let mut keys: Vec<&str> = entries.iter().filter_map(key).collect();
+    // The listing is sorted, so a key's files are neighbours. Only its lock may name it a second time.
+    keys.dedup();
+    keys
 }
 
 #[cfg(test)]

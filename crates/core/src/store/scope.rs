@@ -1,23 +1,25 @@
 //! One scope of one store, and what a hook can do with its keys.
 
-use super::expiry;
-use super::head::Head;
-use super::layout;
+use super::head::{Head, Header, has_lasted};
 use super::slot::{PRIVATE_FOLDER, Slot, require_storable};
-use crate::format::{Json, JsonBuf};
+use super::{expiry, layout};
+use crate::format::{Json, JsonBuf, json};
 use crate::fs::create_private_dir;
 use crate::lock::Guard;
 use crate::sys::{Code, Durability, Error, Io, Result, failed_with, if_present, path};
 
 /// Longer than a lease, so that a holder who died unseen costs time and never a write.
 const DEFAULT_TIMEOUT_MS: u64 = 10_000;
-const MAX_VANISHINGS: u32 = 8;
+/// How often a call starts again because its folder or its lease was taken away.
+const MAX_RETRIES: u32 = 8;
 
 /// Which scope of which store. Texts are JSON strings, which keep their lone surrogates.
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     /// Where stores live.
     pub dir: &'a str,
+    /// The user's home folder, if `dir` is the default.
+    pub home_dir: Option<&'a str>,
     /// The store's name.
     pub name: Json<'a>,
     /// Narrows the scope to one session.
@@ -33,24 +35,42 @@ pub struct Options<'a> {
 }
 
 /// One scope of a store.
+#[derive(Clone)]
 pub struct Store<'a> {
-    io: &'a Io,
+    pub(super) io: &'a Io,
     options: Options<'a>,
-    ttl_ms: f64,
+    /// What its writes say about their lifetime.
+    header: Header,
     /// The store's folder, that of all its scopes, and that of this one.
-    home: String,
-    scopes: String,
-    folder: String,
+    root: String,
+    pub(super) scopes: String,
+    pub(super) folder: String,
+}
+
+/// A change to one key that runs none of the caller's code, and so can be tried again.
+#[derive(Clone, Copy)]
+enum Change<'a> {
+    Set(Json<'a>),
+    Once {
+        every_ms: Option<f64>,
+    },
+    /// It holds an array of the one item.
+    Push(Json<'a>),
+    Drain,
+    Delete,
+    /// Removes the key's files unread.
+    Clear,
 }
 
 impl<'a> Store<'a> {
     /// Finds the scope's folder, and creates nothing.
     pub async fn open(io: &'a Io, options: Options<'a>) -> Self {
-        let home = path::join(options.dir, &layout::spell(options.name));
-        let scopes = path::join(&home, layout::FORMAT);
+        let root = path::join(options.dir, &layout::spell(options.name));
+        let scopes = path::join(&root, layout::FORMAT);
         let folder = path::join(&scopes, &layout::scope(io, options.session_id, options.project_dir).await);
-        let usual_ttl_ms = options.session_id.map_or(f64::INFINITY, |_| expiry::WEEK_MS);
-        Self { io, options, ttl_ms: options.ttl_ms.unwrap_or(usual_ttl_ms), home, scopes, folder }
+        let default_ttl_ms = options.session_id.map_or(f64::INFINITY, |_| expiry::WEEK_MS);
+        let header = Header::new(options.ttl_ms.unwrap_or(default_ttl_ms), false);
+        Self { io, options, header, root, scopes, folder }
     }
 
     /// A key's value. It takes no lock.
@@ -60,10 +80,7 @@ impl<'a> Store<'a> {
 
     /// Gives a key a value.
     pub async fn set(&self, key: Json<'_>, value: &str) -> Result<()> {
-        let (slot, value) = (self.slot(key), storable(value, "the value")?);
-        let guard = self.lock(&slot).await?;
-        let outcome = slot.replace(&guard, value.text(), self.ttl_ms).await;
-        self.finish(guard, outcome).await
+        self.change(key, Change::Set(storable(value, "the value")?)).await.map(drop)
     }
 
     /// Takes a key's lease, and reads its value. [`commit`](Self::commit) the next, or release the guard.
@@ -72,47 +89,42 @@ impl<'a> Store<'a> {
         let guard = self.lock(&slot).await?;
         match self.value(&slot).await {
             Ok(value) => Ok((guard, value)),
-            Err(error) => self.finish(guard, Err(error)).await,
+            Err(error) => {
+                self.io.log_err(guard.release(self.io).await);
+                Err(error)
+            }
         }
     }
 
     /// Ends what [`begin`](Self::begin) began, with a new value.
     pub async fn commit(&self, key: Json<'_>, guard: Guard, value: &str) -> Result<()> {
         let outcome = match storable(value, "the result of update") {
-            Ok(value) => self.slot(key).replace(&guard, value.text(), self.ttl_ms).await,
+            Ok(value) => {
+                self.apply(&self.slot(key), &guard, self.names(key).as_deref(), Change::Set(value)).await
+            }
             Err(error) => Err(error),
         };
-        self.finish(guard, outcome).await
+        self.io.log_err(guard.release(self.io).await);
+        outcome?;
+        self.sweep_now_and_then().await;
+        Ok(())
     }
 
     /// `true` for the one caller that finds the key absent, or `every_ms` old. Its value becomes the time.
-    pub async fn once(&self, key: Json<'_>, every_ms: Option<f64>) -> Result<bool> {
-        let slot = self.slot(key);
-        if !self.is_due(&slot, every_ms).await? {
-            return Ok(false);
+    pub async fn once(mut self, key: Json<'_>, every_ms: Option<f64>) -> Result<bool> {
+        if let Some(every_ms) =
+            every_ms.filter(|&ms| self.options.ttl_ms.is_none() && ms > self.header.ttl_ms())
+        {
+            self.header = Header::new(every_ms, true);
         }
-        let guard = self.lock(&slot).await?;
-        let outcome = match self.is_due(&slot, every_ms).await {
-            Ok(true) => slot.replace(&guard, &self.io.now().to_string(), self.ttl_ms).await.map(|()| true),
-            refused => refused,
-        };
-        self.finish(guard, outcome).await
+        Ok(self.is_due(&self.slot(key), every_ms).await?
+            && self.change(key, Change::Once { every_ms }).await?.is_some())
     }
 
     /// Adds an item to the end of a key's array.
     pub async fn push(&self, key: Json<'_>, item: &str) -> Result<()> {
         let array = ["[", item, "]"].concat();
-        let (slot, added) = (self.slot(key), storable(&array, "the queue")?);
-        let guard = self.lock(&slot).await?;
-        let outcome = match self.queue(&slot).await {
-            Ok(Some(head)) => {
-                self.warn_unless_whole(&slot, head.is_whole);
-                slot.extend(&guard, &head, added, self.ttl_ms).await
-            }
-            Ok(None) => slot.replace(&guard, added.text(), self.ttl_ms).await,
-            Err(error) => Err(error),
-        };
-        self.finish(guard, outcome).await
+        self.change(key, Change::Push(storable(&array, "the queue")?)).await.map(drop)
     }
 
     /// Removes a key's array, and gives it.
@@ -122,41 +134,20 @@ impl<'a> Store<'a> {
             self.warn_unless_whole(&slot, !slot.is_damaged().await?);
             return Ok(None);
         }
-        let guard = self.lock(&slot).await?;
-        let outcome = async {
-            let Some(head) = self.queue(&slot).await? else { return Ok(None) };
-            let (items, is_whole) = slot.gather(head).await?;
-            slot.remove(&guard).await?;
-            self.warn_unless_whole(&slot, is_whole);
-            Ok(Some(items))
-        };
-        let outcome = outcome.await;
-        self.finish(guard, outcome).await
+        self.change(key, Change::Drain).await
     }
 
-    /// Removes a key, and tells whether it had a value.
+    /// Removes a key. `true` if it had a value.
     pub async fn delete(&self, key: Json<'_>) -> Result<bool> {
-        let slot = self.slot(key);
-        if self.io.lstat(&slot.path).await?.is_none() {
-            return Ok(false);
-        }
-        let guard = self.lock(&slot).await?;
-        let outcome = match self.head(&slot).await {
-            Ok(head) => slot.remove(&guard).await.map(|()| head.is_some()),
-            Err(error) => Err(error),
-        };
-        self.finish(guard, outcome).await
+        Ok(self.io.lstat(&self.slot(key).path).await?.is_some()
+            && self.change(key, Change::Delete).await?.is_some())
     }
 
     /// Removes the scope's keys, one after the other.
     pub async fn clear(&self) -> Result<()> {
         let Some(entries) = if_present(self.io.list(&self.folder).await)? else { return Ok(()) };
         for key in layout::keys(&entries) {
-            let slot = Slot::new(self.io, &self.folder, key);
-            let guard = self.lock(&slot).await?;
-            let outcome = slot.remove(&guard).await;
-            self.io.log_err(guard.release(self.io).await);
-            outcome?;
+            self.lock_and_apply(&Slot::new(self.io, &self.folder, key), None, Change::Clear).await?;
         }
         self.io.remove_dir_if_empty(&self.folder).await;
         Ok(())
@@ -166,11 +157,98 @@ impl<'a> Store<'a> {
         Slot::new(self.io, &self.folder, &layout::spell(key))
     }
 
-    async fn head(&self, slot: &Slot<'_>) -> Result<Option<Head>> {
-        slot.head(self.ttl_ms, self.options.uid).await
+    /// The content of a key's file of names, if the key or the session's id is hashed in its path.
+    fn names(&self, key: Json<'_>) -> Option<String> {
+        let is_hashed = |text: Json<'_>| !layout::is_plain(&text.string_bytes().unwrap_or_default());
+        let session = self
+            .options
+            .session_id
+            .filter(|&id| is_hashed(id))
+            .map(|id| [",\"session\":", id.text()].concat());
+        (is_hashed(key) || session.is_some())
+            .then(|| ["{\"key\":", key.text(), &session.unwrap_or_default(), "}\n"].concat())
     }
 
-    async fn value(&self, slot: &Slot<'_>) -> Result<Option<JsonBuf>> {
+    async fn change(&self, key: Json<'_>, change: Change<'_>) -> Result<Option<JsonBuf>> {
+        let outcome = self.lock_and_apply(&self.slot(key), self.names(key).as_deref(), change).await?;
+        self.sweep_now_and_then().await;
+        Ok(outcome)
+    }
+
+    /// A holder that lost its lease, for example by being frozen, has changed nothing and starts again.
+    async fn lock_and_apply(
+        &self,
+        slot: &Slot<'_>,
+        names: Option<&str>,
+        change: Change<'_>,
+    ) -> Result<Option<JsonBuf>> {
+        let mut retries = 0;
+        loop {
+            let guard = self.lock(slot).await?;
+            let outcome = self.apply(slot, &guard, names, change).await;
+            self.io.log_err(guard.release(self.io).await);
+            if !failed_with(&outcome, Code::Compromised) || retries == MAX_RETRIES {
+                return outcome;
+            }
+            retries += 1;
+        }
+    }
+
+    /// Makes the change under the key's lease. Gives the value that was removed, or the time that `once` stored.
+    async fn apply(
+        &self,
+        slot: &Slot<'_>,
+        guard: &Guard,
+        names: Option<&str>,
+        change: Change<'_>,
+    ) -> Result<Option<JsonBuf>> {
+        if let (Some(names), Change::Set(_) | Change::Once { .. } | Change::Push(_)) = (names, change) {
+            slot.record_names(guard, names).await?;
+        }
+        match change {
+            Change::Set(value) => slot.replace(guard, self.header, value.text()).await.map(|()| None),
+            Change::Once { every_ms } => {
+                if !self.is_due(slot, every_ms).await? {
+                    return Ok(None);
+                }
+                let now = json::to_json(&self.io.now());
+                slot.replace(guard, self.header, now.text()).await.map(|()| Some(now))
+            }
+            Change::Push(added) => {
+                match self.queue(slot).await? {
+                    Some(head) => {
+                        self.warn_unless_whole(slot, head.is_whole);
+                        slot.extend(guard, self.header, &head, added).await?;
+                    }
+                    None => slot.replace(guard, self.header, added.text()).await?,
+                }
+                Ok(None)
+            }
+            Change::Drain => {
+                let Some(head) = self.queue(slot).await? else { return Ok(None) };
+                let (items, is_whole) = slot.gather(head).await?;
+                slot.remove(guard).await?;
+                self.warn_unless_whole(slot, is_whole);
+                Ok(Some(items))
+            }
+            Change::Delete => {
+                let head = self.head(slot).await?;
+                slot.remove(guard).await.map(|()| head.map(|head| head.value))
+            }
+            Change::Clear => slot.remove(guard).await.map(|()| None),
+        }
+    }
+
+    /// The key's file, unless it has outlasted its writer's lifetime or ours.
+    pub(super) async fn head(&self, slot: &Slot<'_>) -> Result<Option<Head>> {
+        Ok(slot.head(self.options.uid).await?.filter(|head| {
+            let ignores_default = head.header.cooldown && self.options.ttl_ms.is_none();
+            let our_ttl_ms = if ignores_default { f64::INFINITY } else { self.header.ttl_ms() };
+            !has_lasted(self.io, head.modified_ms, our_ttl_ms.min(head.header.ttl_ms()))
+        }))
+    }
+
+    pub(super) async fn value(&self, slot: &Slot<'_>) -> Result<Option<JsonBuf>> {
         let mut lacking = None;
         while let Some(head) = self.head(slot).await? {
             let id = head.header.parts.map(|parts| parts.id);
@@ -213,30 +291,27 @@ impl<'a> Store<'a> {
     /// Makes the scope's folder if need be, and takes the key's lease.
     async fn lock(&self, slot: &Slot<'_>) -> Result<Guard> {
         let io = self.io;
-        create_private_dir(io, &self.home, self.options.uid).await?;
+        create_private_dir(io, &self.root, self.options.uid).await?;
         io.create_real_dir(&self.scopes, PRIVATE_FOLDER, Durability::Cached).await?;
         if io.lstat(&self.folder).await?.is_none() {
             expiry::sweep(io, &self.scopes, &self.folder).await;
         }
-        let mut vanishings = 0;
+        let mut retries = 0;
         loop {
             io.create_real_dir(&self.folder, PRIVATE_FOLDER, Durability::Cached).await?;
             let guard = slot.lock(self.options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)).await;
             // Until a claim is in it, the folder may be empty, and so go with another's sweep.
-            if !failed_with(&guard, Code::NotFound) || vanishings == MAX_VANISHINGS {
+            if !failed_with(&guard, Code::NotFound) || retries == MAX_RETRIES {
                 return guard;
             }
-            vanishings += 1;
+            retries += 1;
         }
     }
 
-    /// Lets go of the lease, and now and then sweeps.
-    async fn finish<T>(&self, guard: Guard, outcome: Result<T>) -> Result<T> {
-        self.io.log_err(guard.release(self.io).await);
-        if outcome.is_ok() && self.io.chance(expiry::CHANCE) {
+    async fn sweep_now_and_then(&self) {
+        if self.io.chance(expiry::CHANCE) {
             expiry::sweep(self.io, &self.scopes, &self.folder).await;
         }
-        outcome
     }
 }
 

@@ -3,7 +3,7 @@
 //! A queue is an array. When it grows long, its older items lie in *parts*, which never change once the
 //! key's file counts them. Only that file is ever committed, so a part that it does not count is no harm.
 
-use super::head::{Head, Header, PART_BYTES, Parts, has_lasted};
+use super::head::{Head, Header, PART_BYTES, Parts};
 use super::layout;
 use crate::format::{Json, JsonBuf, json};
 use crate::fs::{WriteOptions, write_atomic};
@@ -17,21 +17,22 @@ pub(super) struct Slot<'a> {
     io: &'a Io,
     pub(super) path: String,
     parts: String,
+    pub(super) names: String,
 }
 
 impl<'a> Slot<'a> {
     pub(super) fn new(io: &'a Io, scope: &str, key: &str) -> Self {
-        Self { io, path: layout::head(scope, key), parts: layout::parts(scope, key) }
+        let (parts, names) = (layout::parts(scope, key), layout::names(scope, key));
+        Self { io, path: layout::head(scope, key), parts, names }
     }
 
-    /// The key's file, unless it is damaged or has outlasted `ttl_ms` or its own.
-    pub(super) async fn head(&self, ttl_ms: f64, uid: Option<u32>) -> Result<Option<Head>> {
+    /// The key's file, unless it is missing or damaged. It may have expired.
+    pub(super) async fn head(&self, uid: Option<u32>) -> Result<Option<Head>> {
         let Some((file, stat)) = self.io.open_to_read(&self.path).await? else { return Ok(None) };
         if uid.is_some_and(|uid| uid != stat.uid) {
             return Err(Error::new(Code::Access, "the store belongs to another user").at(&self.path));
         }
-        let head = Head::read(self.io, &file, &stat, &self.path).await?;
-        Ok(head.filter(|head| !has_lasted(self.io, head.modified_ms, ttl_ms.min(head.header.ttl_ms()))))
+        Head::read(self.io, &file, &stat, &self.path).await
     }
 
     /// Whether the key's file is there, but damaged.
@@ -64,10 +65,18 @@ impl<'a> Slot<'a> {
         lock::acquire(self.io, &self.path, &options).await
     }
 
+    /// Writes the file of names, unless it is there. Its content never changes, so its size shows whether it is whole.
+    pub(super) async fn record_names(&self, guard: &Guard, text: &str) -> Result<()> {
+        if self.io.lstat(&self.names).await?.is_some_and(|stat| stat.size == text.len() as u64) {
+            return Ok(());
+        }
+        self.commit(guard, &self.names, text).await
+    }
+
     /// Gives the key a whole new value.
-    pub(super) async fn replace(&self, guard: &Guard, value: &str, ttl_ms: f64) -> Result<()> {
+    pub(super) async fn replace(&self, guard: &Guard, header: Header, value: &str) -> Result<()> {
         let old_parts = self.list_parts().await?;
-        self.commit(guard, &self.path, &Header::new(ttl_ms, None).render(value)).await?;
+        self.commit(guard, &self.path, &header.render(value)).await?;
         self.discard(old_parts).await;
         Ok(())
     }
@@ -76,21 +85,21 @@ impl<'a> Slot<'a> {
     pub(super) async fn extend(
         &self,
         guard: &Guard,
+        header: Header,
         head: &Head,
         added: Json<'_>,
-        ttl_ms: f64,
     ) -> Result<()> {
         let (newest, mut parts) = (head.value.as_json(), head.header.parts);
         let (mut items, earlier) = (concat([newest, added]), parts.map_or(0, |parts| parts.bytes));
         require_storable(earlier + items.len() as u64, "the queue")?;
         if newest.text().len() > PART_BYTES {
             let (id, count) = parts.map_or_else(|| (self.io.random(), 0), |parts| (parts.id, parts.count));
-            self.io.create_dir(&self.parts, PRIVATE_FOLDER).await?;
+            self.io.create_dir(&self.parts, PRIVATE_FOLDER).await.map_err(Fence::blame)?;
             self.commit(guard, &self.part(id, count), newest.text()).await?;
             parts = Some(Parts { id, count: count + 1, bytes: earlier + newest.text().len() as u64 - 1 });
             items = added.text().to_owned();
         }
-        self.commit(guard, &self.path, &Header::new(ttl_ms, parts).render(&items)).await
+        self.commit(guard, &self.path, &header.with_parts(parts).render(&items)).await
     }
 
     /// Removes whatever the key has.
@@ -101,6 +110,10 @@ impl<'a> Slot<'a> {
             None => fence(guard).check(self.io).await,
         };
         outcome.map_err(|error| error.at(&self.path))?;
+        // The value has gone, so nothing may fail now. A sweep removes what is left.
+        if self.io.log_err(self.io.lstat(&self.names).await).flatten().is_some() {
+            self.io.log_err(fence(guard).remove(self.io, &self.names).await);
+        }
         self.discard(old_parts).await;
         Ok(())
     }

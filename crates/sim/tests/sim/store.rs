@@ -82,6 +82,25 @@ fn assert_recovers(machine: &Machine, context: &str) {
 }
 
 #[test]
+fn a_hashed_key_is_listed_whenever_it_has_a_value_and_a_kill_leaves_nothing_that_stays() {
+    for (method, args) in [("set", vec![json!("2")]), ("delete", vec![])] {
+        let was_cut = |&op: &usize| {
+            let (machine, context) = (Machine::new(op as u64), format!("{method} killed at op {op}"));
+            if method == "delete" {
+                machine.spawn().call(&on("Key", "set", &[json!("1")]));
+            }
+            let was_cut = interrupt(machine.spawn(), &on("Key", method, &args), op).is_some();
+            let has_value = !machine.spawn().call(&on("Key", "get", &[])).is_null();
+            let listed = machine.spawn().call(&json!(["store_keys", scope("one")]));
+            assert_eq!(listed, if has_value { json!(["Key"]) } else { json!([]) }, "{context}");
+            assert_recovers(&machine, &context);
+            was_cut
+        };
+        assert!((0..).take_while(was_cut).count() > 10);
+    }
+}
+
+#[test]
 fn a_kill_leaves_the_old_value_or_the_new_and_nothing_that_stays() {
     at_every_op(|machine, call, op, allowed| {
         let was_cut = interrupt(machine.spawn(), call, op).is_some();
@@ -125,23 +144,45 @@ fn it_works_where_no_file_may_move_to_another_folder() {
 }
 
 #[test]
-fn an_evicted_holder_harms_nothing_that_the_next_one_wrote() {
-    at_every_op(|machine, call, op, _| {
+fn an_evicted_holder_tries_again_and_harms_nothing_that_the_next_one_wrote() {
+    let evictions = std::cell::Cell::new(0);
+    at_every_op(|machine, call, op, [_, after]| {
         let Some(mut frozen) = interrupt(machine.spawn_in(OTHER_KERNEL), call, op) else { return false };
         let (mut rival, began) = (machine.spawn(), machine.now());
         rival.call(&on("k", "delete", &[]));
         (20..25).for_each(|id| drop(rival.call(&push(id))));
-        let (was_evicted, theirs) = (machine.now() - began > 4000, look(machine));
+        let theirs = look(machine);
+        evictions.set(evictions.get() + usize::from(machine.now() - began > 4000));
         let result = frozen.finish().value;
         let context = format!("{} frozen at op {op} gives {}", call[0], ids(&result));
-        assert!(result.get("error").is_none_or(|code| code == "ECOMPROMISED"), "{context}");
-        if result.get("error").is_some() {
-            assert!(was_evicted && look(machine) == theirs, "{context}");
-        } else if call[0] == "store_drain" && look(machine) != theirs {
+        assert_eq!(result.get("error"), None, "{context}");
+        // The frozen call took effect either before the rival's calls or after them.
+        let as_last = match call[0].as_str() {
+            Some("store_push") => json!([20, 21, 22, 23, 24, 9]),
+            Some("store_once") => theirs.clone(),
+            _ => after.clone(),
+        };
+        assert!([&theirs, &as_last].contains(&&look(machine)), "{context}");
+        if call[0] == "store_drain" && look(machine) != theirs {
             assert_eq!(ids(&result), theirs, "{context}");
         }
         true
     });
+    assert!(evictions.get() > 50);
+}
+
+#[test]
+fn a_new_session_lists_a_large_store_only_once_in_a_round() {
+    let machine = Machine::new(0);
+    let mut process = machine.spawn();
+    let key = "{\"v\":1}\n1\n";
+    (0..400).for_each(|id| machine.write(&format!("{SCOPES}/session-old-{id}/key-k.jsonl"), key));
+    let backlog_after = |id| {
+        process.call(&json!(["store_set", scope(&format!("new-{id}")), "\"k\"", "1"]));
+        machine.read(&format!("{SCOPES}/unswept")).expect("there is a backlog").len()
+    };
+    let lengths: Vec<usize> = (0..30).map(backlog_after).collect();
+    assert!(lengths.is_sorted_by(|earlier, later| earlier > later), "{lengths:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ import { messageOf } from "../support/report.js";
 import { UsageError } from "./command.js";
 import { printConcern, printConcerns, printText } from "./concerns.js";
 import { calls } from "./core.js";
-import { commandLine, findProject } from "./project.js";
+import { commandLine, findProject, projectsOutwards, shortPath } from "./project.js";
 import { paint, print, printHint, printJson, printWrapped, say } from "./terminal.js";
 import { oneLine, pad } from "./text.js";
 import { localTime, timeOf } from "./time.js";
@@ -37,21 +37,18 @@ function add(options, typed, reason) {
   if (!typed.trim()) throw new UsageError("HASH is empty");
   if (!reason.trim()) throw new UsageError("an acknowledgement needs a REASON after the HASH");
   const project = findProject(options);
-  const match = fromLog(() => calls.resolveHash(project, typed));
+  const { match, owner } = resolve(project, typed, options);
   if (match?.is === "ambiguous") {
     if (!options.json) printConcerns(match.candidates);
-    throw ambiguous(
-      typed,
-      match.candidates.map(({ hash }) => hash),
-    );
+    throw ambiguous(typed, match.candidates);
   }
-  const hash = match?.is === "unique" ? match.concern.hash : typed;
-  addAck(project, hash, { reason });
+  const hash = (match?.is === "unique" && match.concern.hash) || typed;
+  addAck(owner, hash, { reason });
   if (!/^[0-9a-f]{16}$/.test(hash)) say(`Note: a concern's hash is 16 hex digits, and ${hash} is not.`);
   if (options.json) printJson({ hash, reason });
   if (match?.is === "unique") {
     if (options.json) return;
-    print(paint("green", `Acknowledged ${hash}.`));
+    print(paint("green", `Acknowledged ${hash}${elsewhere(owner, project)}.`));
     print();
     return printConcern(match.concern);
   }
@@ -67,23 +64,69 @@ function add(options, typed, reason) {
   printHint("See the open ones", commandLine("findings", options));
 }
 
+/**
+ * The finding that `typed` stands for, and the project that it belongs to. The stop gate blocks on every project that
+ * the agent has edited, so that may lie inside or around the current one.
+ * @param {string} project
+ * @param {string} typed
+ * @param {{ dir?: string }} options
+ */
+function resolve(project, typed, options) {
+  const matches = [];
+  for (const top of projectsOutwards(project, options)) {
+    const match = fromLog(() => calls.resolveHash(top, typed));
+    if (match?.is === "unique") return { match, owner: match.concern.project ?? top };
+    if (match?.is === "ambiguous") return { match, owner: top };
+    matches.push(match);
+  }
+  return { match: matches[0], owner: project };
+}
+
 /** @type {(options: Record<string, any>, typed: string) => void} */
 function remove(options, typed) {
   const project = findProject(options);
-  const hashes = calls.storedHashes(project, typed);
-  if (hashes.length > 1) throw ambiguous(typed, hashes);
-  const [hash = typed] = hashes;
-  const removed = removeAck(project, hash);
+  const found = storedAs(typed, project, options);
+  if (found.length > 1) throw ambiguous(typed, found);
+  const { hash = typed, project: owner = project } = found[0] ?? {};
+  const removed = removeAck(owner, hash);
   if (options.json) printJson({ hash, removed });
-  else if (removed) print(`Removed the acknowledgement of ${hash}.`);
+  else if (removed) print(`Removed the acknowledgement of ${hash}${elsewhere(owner, project)}.`);
   if (!removed) throw new Error(`${hash} is not acknowledged. See: ${commandLine("ack --list", options)}`);
+}
+
+/**
+ * The acknowledgements that `typed` may stand for, from the nearest of the places where `add` stores them.
+ * @type {(typed: string, project: string, options: { dir?: string }) => { hash: string, project: string }[]}
+ */
+function storedAs(typed, project, options) {
+  const storedIn = (/** @type {string} */ top) =>
+    calls.storedHashes(top, typed).map((hash) => ({ hash, project: top }));
+  for (const top of projectsOutwards(project, options)) {
+    const own = storedIn(top);
+    const found = own.length > 0 ? own : calls.nestedProjects(top).projects.flatMap(storedIn);
+    if (found.length > 0) return found;
+  }
+  return [];
 }
 
 /** @param {Record<string, any>} options */
 function list(options) {
   const project = findProject(options);
+  if (options.json) return printJson(readAcks(project));
+  const tops = [project, ...calls.nestedProjects(project).projects].filter(
+    (top) => Object.keys(readAcks(top)).length > 0,
+  );
+  if (tops.length === 0) say("No concern is acknowledged.");
+  for (const top of tops) {
+    if (top !== tops[0]) print();
+    if (top !== project) print(paint("bold", `In the nested project ${shortPath(project, top)}:`));
+    printAcks(top);
+  }
+}
+
+/** @param {string} project */
+function printAcks(project) {
   const acks = readAcks(project);
-  if (options.json) return printJson(acks);
   const concerns = new Map(fromLog(() => calls.acknowledgedConcerns(project))?.map((it) => [it.hash, it]));
   // The legacy file may hold anything under a hash.
   const rows = Object.entries(acks).map(([hash, ack]) => ({
@@ -92,7 +135,6 @@ function list(options) {
     reason: oneLine(ack?.reason ?? ack),
     concern: concerns.get(hash),
   }));
-  if (rows.length === 0) return say("No concern is acknowledged.");
   print(paint("dim", `${pad("HASH", 16)}  ${pad("TIME", 19)}  REASON`));
   for (const { hash, time, reason, concern } of rows.sort((a, b) => a.time.localeCompare(b.time))) {
     printWrapped([paint("bold", pad(hash, 16)), `  ${pad(time, 19)}  `], reason);
@@ -100,9 +142,19 @@ function list(options) {
   }
 }
 
-/** @type {(typed: string, hashes: string[]) => Error} */
-const ambiguous = (typed, hashes) =>
-  new Error(`${typed} is ambiguous, so nothing was changed. It starts each of: ${hashes.join(" ")}`);
+/** @type {(owner: string, project: string) => string} */
+const elsewhere = (owner, project) =>
+  owner === project ? "" : ` in the project ${shortPath(project, owner)}`;
+
+/** @type {(typed: string, candidates: { hash: string | null, project?: string }[]) => Error} */
+function ambiguous(typed, candidates) {
+  const hashes = [...new Set(candidates.map(({ hash }) => hash))];
+  const why =
+    hashes.length > 1
+      ? `It starts each of: ${hashes.join(" ")}`
+      : `Pass --dir with one of the projects that have it: ${candidates.map(({ project }) => project).join(", ")}`;
+  return new Error(`${typed} is ambiguous, so nothing was changed. ${why}`);
+}
 
 /**
  * Acknowledgements do not need the log, so one that cannot be read only costs a note.

@@ -18,7 +18,10 @@ const INDENT = 6;
 /** @param {Concern} concern */
 export function printConcern({ severity, hash, relative, at, text, outdated, acknowledged }) {
   const notes = [at && relativeTime(timeOf(at)), outdated && "edited since", acknowledged && "acknowledged"];
-  const label = [paint(SEVERITIES[severity].colour, severity.toUpperCase().padEnd(INDENT)), `${hash}  `];
+  const label = [
+    paint(SEVERITIES[severity].colour, severity.toUpperCase().padEnd(INDENT)),
+    `${hash ?? "-".padEnd(16)}  `,
+  ];
   printWrapped(label, [relative, ...notes.filter(Boolean)].join(", "), "bold");
   printText(text);
 }

@@ -1,8 +1,9 @@
 // What a diagnosis needs that only JavaScript can know.
 
+import { addonPaths } from "../backend/addon.js";
 import { toJson } from "../backend/envelope.js";
 import { platformNames, VENDOR_MANIFEST, vendoredAddon } from "../backend/platform.js";
-import { backendInfo } from "../state.js";
+import { backendInfo, readPluginVersion } from "../state.js";
 import { bundleDir, fs, nodePath } from "../support/builtins.js";
 import { quietly } from "../support/report.js";
 import { failuresPauseTtl, maxLogBytes, quotaPauseTtl } from "../support/variables.js";
@@ -38,15 +39,24 @@ export function surroundings(project, backendError) {
     backendError,
     nativeError: addonProblem(),
     refusals: toJson(Object.fromEntries(refusals)),
-    ttls: ttls(),
+    pauseLimits: pauseLimits(),
   };
 }
 
-/** Why the addon is not in use, unless this is a vendored copy that was never meant to have it. */
+/** Whether a release has an addon for this machine, or someone has built one here. */
+export function platformHasAddon() {
+  /** @type {{ platforms: string[] }} */
+  const { platforms } = JSON.parse(fs.readFileSync(nodePath.join(bundleDir(), "contents.json"), "utf8"));
+  const names = platformNames();
+  return names.some((name) => platforms.includes(name)) || [...addonPaths(names)].some(fs.existsSync);
+}
+
+/** Why the addon is not in use, unless this platform or this vendored copy was never meant to have one. */
 export function addonProblem() {
   const { nativeError } = backendInfo();
   const inCopy = (/** @type {string} */ name) => nodePath.join(bundleDir(), name);
-  if (!nativeError || !fs.existsSync(inCopy(VENDOR_MANIFEST))) return nativeError;
+  if (!nativeError || !platformHasAddon()) return undefined;
+  if (!fs.existsSync(inCopy(VENDOR_MANIFEST))) return nativeError;
   const addons = platformNames().map(vendoredAddon);
   if (addons.map(inCopy).some(fs.existsSync)) return nativeError;
   const listed = quietly(() => readManifest(inCopy(VENDOR_MANIFEST)))?.files;
@@ -54,8 +64,12 @@ export function addonProblem() {
   return lost && `${inCopy(lost)} is missing, perhaps because a .gitignore hides *.node`;
 }
 
-/** How long automatic pauses last. */
-export const ttls = () => ({ quota: quotaPauseTtl.value, failures: failuresPauseTtl.value });
+/** What ends an automatic pause. */
+export const pauseLimits = () => ({
+  quotaTtl: quotaPauseTtl.value,
+  failuresTtl: failuresPauseTtl.value,
+  pluginVersion: readPluginVersion() ?? undefined,
+});
 
 /**
  * Asks the system, because a trial write would be a change.

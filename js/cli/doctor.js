@@ -2,10 +2,10 @@
 
 import { backendInfo } from "../state.js";
 import { calls } from "./core.js";
-import { addonProblem, loadAnyBackend, surroundings } from "./diagnosis.js";
+import { addonProblem, loadAnyBackend, platformHasAddon, surroundings } from "./diagnosis.js";
 import { placeOf } from "./entries.js";
 import { commandLine, findProject, shortPath } from "./project.js";
-import { paint, print, printJson, printWrapped } from "./terminal.js";
+import { paint, print, printHint, printJson, printWrapped } from "./terminal.js";
 import { oneLine, plural } from "./text.js";
 
 /** @import { Finding } from "../generated/calls.js" */
@@ -43,6 +43,9 @@ export const doctor = {
     }
     print();
     print(paint(findings.length > 0 ? "bold" : "green", summary(findings, fixed)));
+    for (const dir of calls.nestedProjects(project).projects) {
+      printHint("For a nested project", commandLine("doctor", { dir }));
+    }
   },
 };
 
@@ -50,6 +53,7 @@ export const doctor = {
 function whyBackend({ backend }) {
   if (process.env.CODEX_PAIR_BACKEND) return "CODEX_PAIR_BACKEND asks for it";
   if (backend === "native") return "the addon loaded";
+  if (!platformHasAddon()) return `there is no addon for ${process.platform}-${process.arch}`;
   return addonProblem() ?? "this is a vendored copy";
 }
 

@@ -2,9 +2,9 @@
 
 import { shortPath } from "./project.js";
 import { clip, numberOf, oneLine } from "./text.js";
-import { duration, relativeTime, span } from "./time.js";
+import { duration, relativeTime, span, when } from "./time.js";
 
-/** @import { Finding, Run } from "../generated/calls.js" */
+/** @import { Finding, Run, Term } from "../generated/calls.js" */
 /** @import { LogEntry } from "../state/log.js" */
 
 const MAX_REASON_WIDTH = 180;
@@ -31,6 +31,16 @@ export function outcomeOf(review) {
   const concerns = high === undefined ? "concerns" : `${high} high, ${med} medium, ${low} low`;
   const took = review.verdict === "cached" ? "from the cache" : duration(review.durationMs);
   return `${review.verdict === "none" ? "no concerns" : concerns}${took && ` (${took})`}`;
+}
+
+/**
+ * When a pause ends.
+ * @param {Term} term
+ */
+export function endOf({ ends, endsWithUpdate, isOver }) {
+  if (isOver) return "with the next edit";
+  if (ends === null) return "when someone resumes";
+  return `${when(ends)}${endsWithUpdate ? ", or when the plugin is updated" : ""}`;
 }
 
 /** @param {Run} run */

@@ -1,12 +1,12 @@
 // `log`: the newest entries, and with `--follow` those to come.
 
 import { logPath, pairRoot } from "../state.js";
-import { nodePath } from "../support/builtins.js";
+import { fs, nodePath } from "../support/builtins.js";
 import { UsageError } from "./command.js";
 import { calls } from "./core.js";
 import { follow } from "./follow.js";
 import { logTable } from "./log-table.js";
-import { findProject, mentionDamage } from "./project.js";
+import { findProject, mentionDamage, pointingAt, projectOf } from "./project.js";
 import { printJson, say } from "./terminal.js";
 import { SINCE_OPTION, sinceOf } from "./time.js";
 
@@ -33,9 +33,10 @@ export const log = {
   async run(options) {
     const since = sinceOf(options.since);
     const count = countOf(options.limit) ?? (since === undefined ? DEFAULT_COUNT : Infinity);
-    const project = findProject(options);
+    const outer = findProject(options);
     // Hooks log absolute paths, and people type them from the current folder or from the project's top.
-    const files = options.file && [".", project].map((folder) => nodePath.resolve(folder, options.file));
+    const files = options.file && [".", outer].map((folder) => nodePath.resolve(folder, options.file));
+    const project = files ? projectOf(files.find(fs.existsSync) ?? files[0], outer) : outer;
     const filter = { since, files };
     /** @type {(entries: LogEntry[]) => void} */
     const show = options.json ? printJsonLines : logTable(project, options.follow);
@@ -55,7 +56,7 @@ export const log = {
     if (entries.length === 0 && count > 0) {
       say(`No ${options.file || options.since ? "such " : ""}entries in ${logPath(project)}.`);
     }
-    mentionDamage(damagedLines, options);
+    mentionDamage(damagedLines, pointingAt(project, options));
   },
 };
 

@@ -50,7 +50,30 @@ export function findFile(name, options) {
   if (fs.existsSync(file) && fs.statSync(file).isDirectory()) {
     throw new UsageError(`${name} is a folder: name a file`);
   }
-  return { file, project: named ?? findMarkerDir(nodePath.dirname(file)) ?? undefined };
+  return {
+    file,
+    project: named ? projectOf(file, named) : (findMarkerDir(nodePath.dirname(file)) ?? undefined),
+  };
+}
+
+/**
+ * The project that reviews `file`: `project`, or the one inside it that the file lies in.
+ * @param {string} file An absolute path.
+ * @param {string} project
+ */
+export function projectOf(file, project) {
+  const own = findMarkerDir(nodePath.dirname(file));
+  return own?.startsWith(nodePath.join(project, nodePath.sep)) ? own : project;
+}
+
+/**
+ * `project`, and then the projects around it, unless `--dir` has named it.
+ * @type {(project: string, options: { dir?: string }) => string[]}
+ */
+export function projectsOutwards(project, options) {
+  const parent = nodePath.dirname(project);
+  const outer = options.dir === undefined && parent !== project && findMarkerDir(parent);
+  return outer ? [project, ...projectsOutwards(outer, options)] : [project];
 }
 
 /**
@@ -81,9 +104,10 @@ export function commandLine(words, { dir } = {}, file = undefined) {
  * @param {string | undefined} project
  * @param {{ dir?: string }} options
  */
-export const pointingAt = (project, { dir }) => ({
-  dir: dir ?? (project === findMarkerDir(".") ? undefined : project),
-});
+export function pointingAt(project, { dir }) {
+  const pointedAt = dir === undefined ? findMarkerDir(".") : nodePath.resolve(dir);
+  return { dir: project === undefined || project === pointedAt ? dir : project };
+}
 
 /** @type {(damagedLines: number, options: { dir?: string }) => void} */
 export function mentionDamage(damagedLines, options) {

@@ -23,11 +23,12 @@ export const stats = {
     const since = sinceOf(options.since);
     const project = findProject(options);
     const result = calls.stats(project, since);
-    const { totals, days, untimed, damagedLines } = result;
+    const { totals, days, untimed, notUnderstood, damagedLines } = result;
     mentionDamage(damagedLines, options);
     if (untimed > 0) {
       say(`The times leave out ${plural(untimed, "review")} whose durationMs is no number of milliseconds.`);
     }
+    if (notUnderstood > 0) say(`The figures leave out ${plural(notUnderstood, "unknown verdict")}.`);
     if (options.json) return printJson(totals);
 
     const period = since === undefined ? "in the log" : `since ${localTime(since).slice(0, -3)}`;

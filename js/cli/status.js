@@ -3,8 +3,8 @@
 import * as state from "../state.js";
 import { calls } from "./core.js";
 import { loadAnyBackend, surroundings } from "./diagnosis.js";
-import { brief, fileOf, outcomeOf, problemOf, progressOf } from "./entries.js";
-import { commandLine, findProject } from "./project.js";
+import { brief, endOf, fileOf, outcomeOf, problemOf, progressOf } from "./entries.js";
+import { commandLine, findProject, shortPath } from "./project.js";
 import { print, printHint, printJson, printRows, printWrapped } from "./terminal.js";
 import { clip, plural } from "./text.js";
 import { relativeTime, timeOf, when } from "./time.js";
@@ -38,6 +38,7 @@ export const status = {
       ...pauseRows(overview),
       ["Failures", failures(now)],
       ...activityRows(project, overview),
+      ...findingRows(project, overview),
       ...logRows(project, overview),
       ["Stored", `${plural(now.acks, "acknowledgement")}, ${plural(now.cacheEntries, "cached review")}`],
       ...listed(
@@ -55,15 +56,20 @@ export const status = {
 /** @type {(overview: Overview) => Row[]} */
 function pauseRows({ status, term }) {
   if (!term) return [];
-  const { manual, reason, resetHint } = /** @type {import("../state/pause.js").AutoPause} */ (status.pause);
-  const sooner = term.endsWithUpdate ? ", or when the plugin is updated" : "";
-  const expiry = term.ends === null ? "when someone resumes" : when(term.ends);
+  const pause = /** @type {import("../state/pause.js").AutoPause} */ (status.pause);
+  const { manual, reason, resetHint, pluginVersion } = pause;
   /** @type {Row[]} */
   const rows = [
     ["Paused", when(term.since ?? Number.NaN)],
-    ["Ends", term.isOver ? "with the next edit" : expiry + sooner],
+    ["Ends", endOf(term)],
   ];
   if (manual) return rows;
+  if (term.endsWithUpdate && !term.isOver && state.readPluginVersion() === null) {
+    rows.push([
+      "Plugin",
+      `${brief(pluginVersion)} then; the installed version is unknown without CLAUDE_PLUGIN_ROOT`,
+    ]);
+  }
   if (resetHint) rows.push(["Quota resets", `${brief(resetHint)} (the provider's word)`]);
   return [["Reason", brief(reason)], ...rows];
 }
@@ -76,12 +82,10 @@ function failures({ failures: count, pause }) {
 }
 
 /** @type {(project: string, overview: Overview) => Row[]} */
-function activityRows(project, { waiting, running, undelivered, openHigh, gate }) {
+function activityRows(project, { waiting, running, undelivered }) {
   const name = (/** @type {{ file: string | null }} */ record) =>
     clip(fileOf(project, record), 60, "end") || "an unnamed file";
   const runs = running.map((run) => `${name(run)}, ${progressOf(run)}`);
-  const files = [...new Set(openHigh.map(({ relative }) => relative))];
-  const where = files.length === 1 ? brief(files[0]) : plural(files.length, "file");
   return [
     ...listed(
       "Waiting",
@@ -92,11 +96,32 @@ function activityRows(project, { waiting, running, undelivered, openHigh, gate }
       "Undelivered",
       undelivered.map((verdict) => `the verdict on ${name(verdict)}, from ${relativeTime(verdict.since)}`),
     ),
+  ];
+}
+
+/** @type {(project: string, overview: Overview) => Row[]} */
+function findingRows(project, { openHigh, gate, nested, notUnderstood, gaps }) {
+  const files = [...new Set(openHigh.map(({ relative }) => relative))];
+  const where = files.length === 1 ? brief(files[0]) : plural(files.length, "file");
+  const gated = openHigh.filter(
+    (concern) => nested.find((it) => it.project === concern.project)?.gate ?? gate,
+  ).length;
+  const gateState = gated === 0 ? "off" : gated === openHigh.length ? "on" : `on for ${gated} of them`;
+  const inner = nested
+    .toSorted((a, b) => b.unfinished - a.unfinished)
+    .map(
+      (it) =>
+        shortPath(project, it.project) +
+        (it.unfinished ? `, with ${plural(it.unfinished, "unfinished review")}` : ""),
+    );
+  const records = notUnderstood.map((path) => `The record ${shortPath(project, path)} is not understood.`);
+  return [
     [
       "Findings",
-      files.length > 0 &&
-        `${openHigh.length} high and open, in ${where}; the stop gate is ${gate ? "on" : "off"}`,
+      files.length > 0 && `${openHigh.length} high and open, in ${where}; the stop gate is ${gateState}`,
     ],
+    ...listed("Nested", inner),
+    ...listed("Unknown", [...records, ...gaps]),
   ];
 }
 

@@ -2,10 +2,11 @@
 
 import { tally } from "./concerns.js";
 import { calls } from "./core.js";
-import { loadAnyBackend, ttls } from "./diagnosis.js";
-import { brief, outcomeOf, problemOf, progressOf } from "./entries.js";
+import { loadAnyBackend, pauseLimits } from "./diagnosis.js";
+import { brief, endOf, outcomeOf, problemOf, progressOf } from "./entries.js";
 import { commandLine, findFile, pointingAt, shortPath } from "./project.js";
 import { print, printHint, printJson, printRows, printWrapped, say } from "./terminal.js";
+import { clip, oneLine } from "./text.js";
 import { when } from "./time.js";
 
 /** @import { Evidence, Exclusion, FileState } from "../generated/calls.js" */
@@ -21,6 +22,7 @@ const COLOURS = {
   failed: "red",
 };
 const MAX_PROBLEMS = 3;
+const MAX_RAW_WIDTH = 2000;
 
 /** @type {import("./command.js").Command} */
 export const why = {
@@ -38,7 +40,7 @@ export const why = {
       name: shortPath(project ?? process.cwd(), file),
       project,
       disabled: process.env.CODEX_PAIR_DISABLED,
-      ttls: ttls(),
+      pauseLimits: pauseLimits(),
     });
     if (options.json) return printJson({ file, state, reason });
 
@@ -47,7 +49,9 @@ export const why = {
     printRows([
       ["File", file],
       ["Edited", evidence.modified === null ? "it does not exist" : when(evidence.modified)],
-      ...(project && state !== "disabled" ? [...presentRows(project, evidence), ...logRows(evidence)] : []),
+      ...(project && state !== "disabled"
+        ? [...presentRows(project, evidence), ...logRows(state, evidence)]
+        : []),
     ]);
     if (advice || next) print();
     if (advice) printWrapped([], advice);
@@ -58,11 +62,17 @@ export const why = {
 };
 
 /** @type {(project: string, evidence: Evidence) => Row[]} */
-const presentRows = (project, { pause, run, waitingSince, exclusion, problems }) => [
+const presentRows = (
+  project,
+  { pause, run, killed, waitingSince, overdue, notUnderstood, exclusion, problems },
+) => [
   ["Paused", pause && when(pause.since ?? Number.NaN)],
-  ["Pause ends", pause && (pause.ends === null ? "when someone resumes" : when(pause.ends))],
+  ["Pause ends", pause && endOf(pause)],
   ["Running", run && progressOf(run)],
   ["Waiting", waitingSince !== null && `its first edit was ${when(waitingSince)}`],
+  ["Overdue", overdue !== null && `its last edit was ${when(overdue)}`],
+  ["Killed", !run && killed !== null && `a review that began ${when(killed)}`],
+  ["Record", notUnderstood && `${shortPath(project, notUnderstood.path)}: ${asItIs(notUnderstood.text)}`],
   ["Excluded by", exclusion && ruleOf(exclusion)],
   ...problems
     .slice(0, MAX_PROBLEMS)
@@ -76,12 +86,17 @@ function ruleOf(exclusion) {
   return `.codex-pair/${exclusion.list}:${exclusion.line}: ${brief(exclusion.rule)}`;
 }
 
-/** @type {(evidence: Evidence) => Row[]} */
-function logRows({ setback, review, overCap, coalesced, concerns, undelivered }) {
+/** @param {unknown} value */
+const asItIs = (value) => clip(oneLine(value), MAX_RAW_WIDTH);
+
+/** @type {(state: FileState, evidence: Evidence) => Row[]} */
+function logRows(state, { history, undelivered }) {
+  const { setback, review, overCap, coalesced, concerns } = history;
   const open = concerns.filter(({ acknowledged }) => !acknowledged);
   const ended = (/** @type {{ ended: number | null }} */ event) => when(event.ended ?? Number.NaN);
   return [
-    ["Last entry", setback && `${ended(setback)}: ${setback.entry.verdict}`],
+    ["Last entry", setback && `${ended(setback)}: ${brief(setback.entry.verdict)}`],
+    ["As logged", state === "unknown" && setback && asItIs(setback.entry)],
     ["Reason", setback && brief(setback.entry.reason)],
     ["Last review", review ? `${ended(review)}: ${outcomeOf(review.entry)}` : "none in the log"],
     ["Too large", overCap && brief(overCap)],

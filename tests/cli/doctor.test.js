@@ -316,3 +316,16 @@ test("a vendored copy's addon that is damaged or lost is named", () => {
   write(join(copy, name), "version https://git-lfs.github.com/spec/v1");
   assertNamed(`${name} cannot be loaded`);
 });
+
+test("a platform that has no addon is no problem", () => {
+  const preload = write(
+    join(tempDir(), "arch.cjs"),
+    'Object.defineProperty(process, "arch", { value: "mips" });',
+  );
+  const env = { CODEX_PAIR_BACKEND: "", NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
+  const options = { cli: installWithoutAddon(), env };
+  const { status, stdout } = run(project(), ["doctor"], options);
+  assert.match(stdout, /Backend +wasm .*because there is no addon for \w+-mips\n[\s\S]*No problems found/);
+  assert.equal(status, 0);
+  assert.match(run(project(), ["status"], options).stdout, /^Reviews are on\.\n/);
+});

@@ -127,6 +127,37 @@ test("an acknowledged concern needs --all, and stays in ack --list after its fil
   assert.match(run(dir, ["ack", "--list"]).stdout, /by design\n +src.pay\.js \(high\): The total is/);
 });
 
+test(
+  "ack --list and log --file follow a link to the project after the file's folder is gone",
+  posixOnly,
+  () => {
+    const [dir, link] = [project(), join(tempDir(), "link")];
+    fs.symlinkSync(dir, link);
+    log(dir, review(join(link, "src/old/pay.js"), { high: [TEXT] }));
+    addAck(dir, hashConcernBody(`src/old/pay.js:${TEXT}`), { reason: "by design" });
+    for (const top of [dir, link]) {
+      assert.match(
+        run(dir, ["ack", "--list", "--dir", top]).stdout,
+        /src.old.pay\.js \(high\): The total is/,
+      );
+      assert.equal(runJson(dir, ["log", "--file", "src/old/pay.js", "--dir", top]).verdict, "concerns");
+    }
+  },
+);
+
+test("a finding that was logged as a count alone, as Pi does, is open and has no hash", () => {
+  const dir = project();
+  const file = source(dir, "a.js");
+  log(dir, { file, verdict: "concerns", source: "pi", counts: { high: 1, med: 0, low: 2 } });
+  const listed = runJson(dir, ["findings"]).map(({ severity, hash }) => `${severity} ${hash}`);
+  assert.deepEqual(listed, ["high null", "low null", "low null"]);
+  assert.match(run(dir, ["findings"]).stdout, /only a count[\s\S]*3 open findings: 1 high, 2 low\.\n$/);
+  assert.match(run(dir, ["status"]).stdout, /Findings +1 high and open, in a\.js/);
+  assert.match(runJson(dir, ["why", "a.js"]).reason, /3 open concerns/);
+  log(dir, { file, verdict: "concerns", counts: { high: 1e15, low: -1 } });
+  assert.equal(runJson(dir, ["findings"]).length, 100);
+});
+
 test("an ambiguous prefix lists the candidates, and changes nothing", () => {
   const dir = project();
   const hashOf = (text) => hashConcernBody(`a.js:${text}`);

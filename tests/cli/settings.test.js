@@ -54,7 +54,7 @@ test("each line that has no effect gets the spelling that works", () => {
       ["fallback_model: small", "fallbackModel: small"],
       ["timeout: 90s", "timeoutMs: 90000"],
       ["maxFileBytes = 9", "maxFileBytes: 9"],
-      ["title: Shop", "Remove it"],
+      ["reasoning_effort: high", "reasoningEffort: high"],
     ],
   ]) {
     const content = `---\n${lines.map(([line]) => line).join("\n")}\n---\n`;
@@ -99,6 +99,8 @@ test("what the plugin does read is no problem", () => {
   for (const context of [
     `---\r\n${settings}\r\n---\r\nNotes\r\n---\r\n`,
     "---\nblockOn: none\n---\n",
+    "---\nreviewer: claude\nreasoningEffort: high\ncatchUpOnStop: false\nbroker: false\n---\n",
+    "---\ntitle: Shop\naSettingOfNextYear: 1\n---\nreviewer: Alice\n",
     "\ufeffNotes\nmodel: Order\n```\nblockOn: HIGH\n```\n",
   ]) {
     assert.deepEqual(examine({ "context.md": context, include: rules, ignore: rules }), []);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
-import { age, times } from "../support/files.js";
+import { age, tempDir, times, write } from "../support/files.js";
 import { ago, at, autoPause, beside, HOUR, log, project, review, snapshot, source } from "./project.js";
 import { run, runJson, startReview } from "./support.js";
 
@@ -56,6 +56,26 @@ test("a quota pause tells why, since when, until when and what to type", () => {
     status(dir, { CODEX_PAIR_QUOTA_PAUSE_TTL_MS: `${HOUR}` }),
     /^Reviews will resume with the next edit/,
   );
+});
+
+test("a pause for failures is over once CLAUDE_PLUGIN_ROOT has another version of the plugin", () => {
+  const dir = project({ "state/paused": autoPause("failures", 0, { pluginVersion: "0.18.0" }) });
+  const installed = (version) => ({
+    CLAUDE_PLUGIN_ROOT: dirname(write(join(tempDir(), "package.json"), JSON.stringify({ version }))),
+  });
+  const answers = (env) => [
+    runJson(dir, ["why", "a.js"], { env }).state,
+    run(dir, ["doctor"], { env }).status,
+  ];
+
+  const updated = installed("0.19.0");
+  assert.match(status(dir, updated), /^.*next edit: the plugin was updated[\s\S]*Ends +with the next edit\n/);
+  assert.deepEqual(answers(updated), ["never", 0]);
+  assert.match(status(dir, installed("0.18.0")), /Ends +in 24 hours.*updated\n +Failures/);
+  assert.deepEqual(answers(installed("0.18.0")), ["paused", 1]);
+  assert.match(status(dir), /Plugin +0\.18\.0 then; the installed version is unknown/);
+  write(at(dir, "state/paused"), autoPause("quota", 0, { pluginVersion: "0.18.0" }));
+  assert.deepEqual(answers(updated), ["paused", 1]);
 });
 
 test("a pause whose date is in any shape is still shown", () => {

@@ -17,7 +17,7 @@ export const NO_SUCH_PID = 2 ** 30;
 export const environment = (env) => ({
   ...Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^(COLUMNS|NO_COLOR|CODEX_PAIR_(?!BACKEND).*)$/.test(name),
+      ([name]) => !/^(COLUMNS|NO_COLOR|CLAUDE_PLUGIN_ROOT|CODEX_PAIR_(?!BACKEND).*)$/.test(name),
     ),
   ),
   TZ: "UTC",

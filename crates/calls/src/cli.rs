@@ -8,7 +8,8 @@ use codex_pair_inspect::doctor::{self, Depth, Finding, Report, Surroundings};
 use codex_pair_inspect::findings::{self, Concern, Findings};
 use codex_pair_inspect::follow::News;
 use codex_pair_inspect::log::Filter;
-use codex_pair_inspect::pause::Ttls;
+use codex_pair_inspect::nested::{self, Nested};
+use codex_pair_inspect::pause::PauseLimits;
 use codex_pair_inspect::stats::{self, Stats};
 use codex_pair_inspect::status::{self, Overview};
 use codex_pair_inspect::why::{self, Explanation, Question};
@@ -20,9 +21,9 @@ use crate::thread::Thread;
 
 options! {
     Filter { since, files }
-    Question<'a> { file, name, project, disabled, ttls }
-    Surroundings<'a> { bad_variables, disabled, backend_error, native_error, refusals, ttls }
-    Ttls { quota, failures }
+    Question<'a> { file, name, project, disabled, pause_limits }
+    Surroundings<'a> { bad_variables, disabled, backend_error, native_error, refusals, pause_limits }
+    PauseLimits<'a> { quota_ttl, failures_ttl, plugin_version }
 }
 
 calls! {
@@ -35,6 +36,7 @@ calls! {
 
     fn explain(io: &Io, question: Question) -> Explanation { why::explain(io, question).await? }
     fn missing_project(io: &Io, folder: &str) -> Option<MissingProject> { worktree::missing_project(io, folder).await }
+    fn nested_projects(project: Project) -> Nested { nested::find(&project).await }
     fn findings(project: Project, file: Option<&str>) -> Findings { findings::read(&project, file).await? }
     fn stats(project: Project, since: Option<f64>) -> Stats { stats::read(&project, since).await? }
 

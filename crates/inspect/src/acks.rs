@@ -9,7 +9,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::findings::{self, Collector, Concern};
-use crate::plugin::entry::Entry;
+use crate::plugin::entry::{Entry, Outcome};
 use crate::plugin::gate;
 
 /// What a typed hash stands for.
@@ -25,17 +25,23 @@ pub enum Resolution {
     Unknown { lookalikes: Vec<Concern> },
 }
 
-/// Finds the concern whose hash starts with `typed`. An open one goes before one that is acknowledged.
+/// Finds the concern whose hash starts with `typed`, in nested projects too. An open one goes before one that
+/// is acknowledged.
 pub async fn resolve(project: &Project<'_>, typed: &str) -> Result<Resolution> {
     let (prefix, mut concerns) = (gate::bare_hash(typed), findings::read(project, None).await?.concerns);
     // A review may say one thing twice.
-    let mut hashes = BTreeSet::new();
-    concerns.retain(|concern| !prefix.is_empty() && hashes.insert(concern.hash.clone()));
-    let (mut candidates, mut others): (Vec<_>, Vec<_>) =
-        concerns.into_iter().partition(|concern| concern.hash.starts_with(&prefix));
+    let mut seen = BTreeSet::new();
+    concerns
+        .retain(|concern| !prefix.is_empty() && seen.insert((concern.project.clone(), concern.hash.clone())));
+    let (mut candidates, mut others): (Vec<_>, Vec<_>) = concerns
+        .into_iter()
+        .partition(|concern| concern.hash.as_ref().is_some_and(|hash| hash.starts_with(&prefix)));
     if candidates.iter().any(|concern| !concern.acknowledged) {
         candidates.retain(|concern| !concern.acknowledged);
     }
+    // Files of two projects can give one hash. `--dir` reaches the inner one, and nothing else the outer.
+    let own: Vec<_> = candidates.iter().filter(|it| it.project.is_none()).map(|it| it.hash.clone()).collect();
+    candidates.retain(|concern| concern.project.is_none() || !own.contains(&concern.hash));
     Ok(match candidates.len() {
         0 => {
             others.retain(|concern| !concern.acknowledged && gate::repetition_hash(&concern.text) == prefix);
@@ -66,9 +72,15 @@ pub async fn concerns(project: &Project<'_>) -> Result<Vec<Concern>> {
         && let Some(json) = log.next().await?
     {
         let entry = Entry::new(json.as_json());
-        if let Some((file, source)) = collector.reviewed_file(&entry).await {
+        if entry.outcome().is_some_and(Outcome::is_review)
+            && let Some((file, source)) = collector.file_of(&entry).await
+        {
             let concerns = collector.concerns_of(&entry, &file, &source).await;
-            found.extend(concerns.into_iter().filter(|concern| missing.remove(&concern.hash)));
+            found.extend(
+                concerns
+                    .into_iter()
+                    .filter(|concern| concern.hash.as_ref().is_some_and(|hash| missing.remove(hash))),
+            );
         }
     }
     Ok(found)

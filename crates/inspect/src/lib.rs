@@ -5,6 +5,7 @@ pub mod doctor;
 pub mod findings;
 pub mod follow;
 pub mod log;
+pub mod nested;
 mod news;
 mod paths;
 pub mod pause;

@@ -3,8 +3,9 @@
 use codex_pair_core::format::Json;
 use codex_pair_core::state::Project;
 use codex_pair_core::state::log::{Matcher, Query};
-use codex_pair_core::sys::{Io, path};
+use codex_pair_core::sys::path;
 
+use crate::paths::real_folder;
 pub use crate::plugin::FAILED_VERDICTS;
 
 /// Which entries to show.
@@ -34,9 +35,4 @@ impl Filter {
         }
         false
     }
-}
-
-/// One spelling for a file's folder, whichever link leads to it. The file itself may be gone.
-async fn real_folder(io: &Io, file: &str) -> String {
-    io.real_path(path::parent(file).unwrap_or(file)).await
 }

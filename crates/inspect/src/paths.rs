@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use codex_pair_core::format::hash;
 use codex_pair_core::state::Project;
 use codex_pair_core::sys::{Io, Kind, path};
+
+use crate::plugin::entry::Entry;
 
 /// Bounds the memory for a log that names ever new files.
 const MAX_REMEMBERED: usize = 20_000;
@@ -11,7 +14,7 @@ const MAX_REMEMBERED: usize = 20_000;
 /// A source file as it is now.
 #[derive(Clone)]
 pub(crate) struct Source {
-    /// Its path without links. Of a file that is gone, only the folder's are resolved.
+    /// Its path without links. For a file that is gone, those of the folders that remain are resolved.
     pub(crate) real: String,
     /// `None` if it is gone.
     pub(crate) modified_ms: Option<f64>,
@@ -24,8 +27,7 @@ impl Source {
         {
             return Self { real: io.real_path(file).await, modified_ms: Some(stat.modified_ms) };
         }
-        let folder = io.real_path(path::parent(file).unwrap_or(file)).await;
-        Self { real: path::join(&folder, path::name(file)), modified_ms: None }
+        Self { real: path::join(&real_folder(io, file).await, path::name(file)), modified_ms: None }
     }
 
     /// Whether it was written after `time`. The log has whole milliseconds.
@@ -34,17 +36,32 @@ impl Source {
     }
 }
 
+/// The folder of `file` without links, even if that folder is gone too.
+pub(crate) async fn real_folder(io: &Io, file: &str) -> String {
+    let (mut folder, mut missing) = (path::parent(file).unwrap_or(file), Vec::new());
+    while let Some(parent) = path::parent(folder)
+        && matches!(io.stat(folder).await, Ok(None))
+    {
+        missing.push(path::name(folder));
+        folder = parent;
+    }
+    missing.reverse();
+    path::below(&io.real_path(folder).await, &missing)
+}
+
 /// Looks each spelling up once, however often the log has it.
 pub(crate) struct Sources<'a> {
     io: &'a Io,
     real_top: String,
     known: BTreeMap<String, Source>,
+    /// By real path. `None` for a file that cannot be read.
+    content_hashes: BTreeMap<String, Option<String>>,
 }
 
 impl<'a> Sources<'a> {
     pub(crate) async fn new(project: &Project<'a>) -> Self {
-        let real_top = project.io.real_path(path::parent(&project.root).unwrap_or(&project.root)).await;
-        Self { io: project.io, real_top, known: BTreeMap::new() }
+        let real_top = project.io.real_path(project.top()).await;
+        Self { io: project.io, real_top, known: BTreeMap::new(), content_hashes: BTreeMap::new() }
     }
 
     pub(crate) async fn get(&mut self, file: &str) -> Source {
@@ -59,7 +76,27 @@ impl<'a> Sources<'a> {
         source
     }
 
-    /// The way from the project's top folder to `source`.
+    /// Whether `source` now holds the text that has `content_hash`. `None` without a hash, or a file to compare.
+    pub(crate) async fn has_text(&mut self, source: &Source, content_hash: Option<String>) -> Option<bool> {
+        let content_hash = content_hash.filter(|_| source.modified_ms.is_some())?;
+        if !self.content_hashes.contains_key(&source.real) {
+            let bytes = self.io.log_err(self.io.read(&source.real).await).flatten();
+            // The plugin hashes the text as Node decodes it.
+            let hash = bytes.map(|bytes| hash::hex(String::from_utf8_lossy(&bytes).as_bytes()));
+            self.content_hashes.insert(source.real.clone(), hash);
+        }
+        Some(*self.content_hashes[&source.real].as_ref()? == content_hash)
+    }
+
+    /// Whether `source` differs from what `review` saw: by its hash, or without one by the times.
+    pub(crate) async fn is_outdated(&mut self, review: &Entry<'_>, source: &Source) -> bool {
+        match self.has_text(source, review.content_hash()).await {
+            Some(has_text) => !has_text,
+            None => source.changed_since(review.began(self.io).await),
+        }
+    }
+
+    /// The path of `source`, relative to the project's top folder.
     pub(crate) fn relative(&self, source: &Source) -> String {
         relative(&self.real_top, &source.real)
     }

@@ -3,16 +3,19 @@
 use codex_pair_core::format::{Json, time};
 use codex_pair_core::state::Project;
 use codex_pair_core::state::layout::PAUSED;
-use codex_pair_core::state::pause::{Expiry, Pause};
+use codex_pair_core::state::pause::{Expiry, Pause, WhyResume};
 use serde::Serialize;
 use ts_rs::TS;
 
-/// How long each kind of automatic pause lasts, in milliseconds.
+/// What ends an automatic pause.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "named after the kinds")]
-pub struct Ttls {
-    pub quota: f64,
-    pub failures: f64,
+pub struct PauseLimits<'a> {
+    /// How long a pause for quota lasts, in milliseconds.
+    pub quota_ttl: f64,
+    /// How long a pause for failures lasts, in milliseconds.
+    pub failures_ttl: f64,
+    /// The version of the installed plugin, if it is known.
+    pub plugin_version: Option<&'a str>,
 }
 
 /// A pause's times, in epoch milliseconds.
@@ -26,12 +29,15 @@ pub struct Term {
     ends_with_update: bool,
     /// Whether the next hook will end it.
     pub(crate) is_over: bool,
+    /// Whether that is because the plugin was updated.
+    #[serde(skip)]
+    pub(crate) was_updated: bool,
 }
 
 /// The sentinel of an automatic pause, unless someone has edited it into a manual one.
 fn automatic(pause: &Pause) -> Option<Json<'_>> {
     let Pause::Automatic(sentinel) = pause else { return None };
-    Some(sentinel.as_json()).filter(|sentinel| !sentinel.get("manual").is_some_and(Json::is_truthy))
+    (!pause.is_by_hand()).then(|| sentinel.as_json())
 }
 
 pub(crate) fn is_for_quota(sentinel: Json<'_>) -> bool {
@@ -50,25 +56,24 @@ pub(crate) fn cause_and_cure(pause: &Pause) -> (String, &'static str) {
     }
 }
 
-pub(crate) async fn term(project: &Project<'_>, pause: &Pause, ttls: Ttls) -> Term {
+pub(crate) async fn term(project: &Project<'_>, pause: &Pause, limits: PauseLimits<'_>) -> Term {
     let io = project.io;
     let Some(sentinel) = automatic(pause) else {
         let since = io.log_err(io.lstat(&project.path(PAUSED)).await).flatten().map(|stat| stat.modified_ms);
-        return Term { since, ends: None, ends_with_update: false, is_over: false };
+        return Term { since, ends: None, ends_with_update: false, is_over: false, was_updated: false };
     };
     let since = time::parse(io, sentinel.get("at")).await;
-    let (kind, ttl) =
-        if is_for_quota(sentinel) { ("quota", ttls.quota) } else { ("failures", ttls.failures) };
+    let PauseLimits { quota_ttl, failures_ttl, plugin_version: current_version } = limits;
+    let (kind, ttl) = if is_for_quota(sentinel) { ("quota", quota_ttl) } else { ("failures", failures_ttl) };
     let (at, now) = (since.unwrap_or(f64::NAN), io.now() as f64);
-    let expiry = Expiry {
-        kind,
-        plugin_version: None,
-        current_version: None,
-        at,
-        now,
-        quota_ttl: ttl,
-        failures_ttl: ttl,
-    };
-    let ends_with_update = kind == "failures" && sentinel.get("pluginVersion").is_some_and(Json::is_truthy);
-    Term { since, ends: Some(at + ttl), ends_with_update, is_over: expiry.why_resume().is_some() }
+    let paused_by = sentinel.get("pluginVersion").and_then(Json::string);
+    let plugin_version = paused_by.as_deref();
+    let why = Expiry { kind, plugin_version, current_version, at, now, quota_ttl, failures_ttl }.why_resume();
+    Term {
+        since,
+        ends: Some(at + ttl),
+        ends_with_update: kind == "failures" && plugin_version.is_some(),
+        is_over: why.is_some(),
+        was_updated: matches!(why, Some(WhyResume::PluginUpdated)),
+    }
 }

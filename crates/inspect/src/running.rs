@@ -7,6 +7,7 @@ use codex_pair_core::sys::{Io, path};
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::plugin::records::Edit;
 use crate::plugin::{gate, records};
 
 /// The least that the plugin allows a review. It stands in for the TTL of a lock that tells none.
@@ -26,6 +27,7 @@ pub(crate) enum Progress {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Run {
     pub(crate) file: Option<String>,
+    /// Of the process that reviews. A lock that was handed on does not say which that is.
     pid: Option<u32>,
     /// In epoch milliseconds.
     pub(crate) since: f64,
@@ -51,7 +53,8 @@ pub(crate) async fn list(project: &Project<'_>, locks: &[Lock]) -> Vec<Run> {
             None => Progress::Running,
         };
         let since = now - lock.age_ms as f64;
-        runs.push(Run { file, pid: lock.pid, since, progress, has_lock: true, lock_name });
+        let pid = lock.pid.filter(|_| !lock.is_handed_on());
+        runs.push(Run { file, pid, since, progress, has_lock: true, lock_name });
     }
     for records::Activity { file, since, lock_name } in markers {
         if now - since < gate::WAITS_FOR_REVIEW_MS {
@@ -63,9 +66,20 @@ pub(crate) async fn list(project: &Project<'_>, locks: &[Lock]) -> Vec<Run> {
     runs
 }
 
+/// Corrects `edits` for the reviews that run. A newer worker leaves its record as it is until its review has
+/// ended, and waits for as long as another review holds the lock.
+pub(crate) fn reconcile(edits: &mut Vec<Edit>, runs: &[Run]) {
+    edits.retain_mut(|edit| {
+        let run =
+            runs.iter().find(|run| run.lock_name == edit.burst.lock_name && run.progress != Progress::Killed);
+        edit.is_overdue &= run.is_none();
+        run.is_none_or(|run| run.since < edit.made)
+    });
+}
+
 /// All that a lock of the reference module holds. It may be from another machine or container.
 pub(crate) fn bare_pid(lock: &Lock) -> Option<u32> {
-    lock.pid.filter(|_| lock.ttl_ms.is_none() && lock.holder == Liveness::Unknown)
+    lock.pid.filter(|_| lock.ttl_ms.is_none() && !lock.is_handed_on() && lock.holder == Liveness::Unknown)
 }
 
 /// Whether a lock's holder is dead, or else cannot be asked and has run out of time.

@@ -26,6 +26,8 @@ pub struct Stats {
     with_concerns: u64,
     /// The reviews that tell no duration, or none that can be read.
     untimed: u64,
+    /// The entries with a verdict that we do not know.
+    not_understood: u64,
     /// By verdict.
     failures: BTreeMap<&'static str, u64>,
     /// The local days on which anything happened, oldest first.
@@ -60,6 +62,7 @@ impl Tally {
             Outcome::Cached => &mut self.cached,
             Outcome::Skipped => &mut self.skipped,
             Outcome::Failed(_) => &mut self.errors,
+            Outcome::Unknown => return,
         } += 1;
     }
 }
@@ -89,6 +92,10 @@ pub async fn read(project: &Project<'_>, since: Option<f64>) -> Result<Stats> {
         let Some(outcome) = entry.outcome() else { continue };
         let ended = entry.ended(io).await;
         if since.is_some() && ended < since {
+            continue;
+        }
+        if outcome == Outcome::Unknown {
+            stats.not_understood += 1;
             continue;
         }
         stats.totals.tally.add(outcome);

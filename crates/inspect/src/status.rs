@@ -6,17 +6,17 @@ use codex_pair_core::state::failures::THRESHOLD;
 use codex_pair_core::state::log::Entries;
 use codex_pair_core::state::pause::Pause;
 use codex_pair_core::state::status::Status;
-use codex_pair_core::state::{Project, status};
+use codex_pair_core::state::{Project, inflight, status};
 use codex_pair_core::sys::Result;
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::doctor::{self, Depth, Finding, Surroundings};
-use crate::findings::{Collector, Concern};
+use crate::findings::{Collector, Concern, Findings};
 use crate::pause::{self, Term};
-use crate::plugin::entry::{Entry, Outcome, Severity};
+use crate::plugin::entry::{Entry, Outcome};
 use crate::plugin::records::{self, Activity};
-use crate::plugin::{context, is_disabled_by};
+use crate::plugin::{context, gate, is_disabled_by};
 use crate::running::{self, Run};
 
 /// More than a log of the default size holds.
@@ -35,11 +35,40 @@ pub struct Overview {
     waiting: Vec<Activity>,
     running: Vec<Run>,
     undelivered: Vec<Activity>,
+    /// In nested projects too.
     open_high: Vec<Concern>,
+    nested: Vec<NestedProject>,
+    /// The paths of the plugin's records that we cannot read.
+    not_understood: Vec<String>,
+    /// What `open_high` may lack, as sentences.
+    gaps: Vec<String>,
     /// The findings that nothing else here tells.
     problems: Vec<Finding>,
     last: LastEntries,
     log_error: Option<String>,
+}
+
+/// What the stop gate may block on in a project inside this one, besides its findings.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct NestedProject {
+    project: String,
+    gate: bool,
+    /// How many edits wait, and how many reviews run or were killed.
+    unfinished: usize,
+}
+
+impl NestedProject {
+    async fn read(project: &Project<'_>) -> Self {
+        let mut edits = records::debouncing(project).await.edits;
+        let runs = running::list(project, &inflight::list(project).await).await;
+        running::reconcile(&mut edits, &runs);
+        edits.retain(|edit| {
+            !edit.is_overdue || project.io.now() as f64 - edit.made <= gate::WAITS_FOR_EDIT_MS
+        });
+        let gate = context::is_gate_on(project).await;
+        Self { project: project.top().to_owned(), gate, unfinished: edits.len() + runs.len() }
+    }
 }
 
 #[derive(Serialize, TS)]
@@ -68,7 +97,7 @@ impl Reviews {
 #[serde(rename_all = "camelCase")]
 struct LastEntries {
     review: Option<JsonBuf>,
-    /// Whether its file has changed since it began.
+    /// Whether its file differs from what it saw.
     review_is_outdated: bool,
     failure: Option<JsonBuf>,
     skip: Option<JsonBuf>,
@@ -77,11 +106,16 @@ struct LastEntries {
 /// Looks at everything but the log's damage.
 pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overview {
     // In the order in which an edit passes them, so that one on its way is seen at least once.
-    let waiting = records::waiting(project).await;
+    let mut debouncing = records::debouncing(project).await;
     let status = status::read(project).await;
     let running = running::list(project, &status.inflight).await;
+    running::reconcile(&mut debouncing.edits, &running);
+    // An overdue edit is one of the problems.
+    let waiting =
+        debouncing.edits.into_iter().filter(|edit| !edit.is_overdue).map(|edit| edit.burst).collect();
+    let not_understood = debouncing.not_understood.into_iter().map(|record| record.path).collect();
     let term = match &status.pause {
-        Some(pause) => Some(pause::term(project, pause, around.ttls).await),
+        Some(pause) => Some(pause::term(project, pause, around.pause_limits).await),
         None => None,
     };
     let mut problems = doctor::examine(project, around, Depth::Glance).await;
@@ -96,16 +130,22 @@ pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overvi
             .answer("are off: CODEX_PAIR_BACKEND names a backend that cannot be loaded.", Some("doctor"))
     } else if !has_marker {
         Reviews::Off.answer("are off: .codex-pair/context.md is missing. Create it to switch them on.", None)
-    } else if term.as_ref().is_some_and(|term| term.is_over) {
-        Reviews::Unsure.answer("will resume with the next edit: the pause has expired.", None)
+    } else if let Some(term) = term.as_ref().filter(|term| term.is_over) {
+        let why = if term.was_updated { "the plugin was updated" } else { "the pause has expired" };
+        Reviews::Unsure.answer(&format!("will resume with the next edit: {why}."), None)
     } else {
         status.pause.as_ref().map_or_else(|| not_paused(&status, problems.len()), paused)
     };
     let mut last = LastEntries::default();
-    let (open_high, log_error) = match last.find(project).await {
-        Ok(concerns) => (concerns, None),
-        Err(error) => (Vec::new(), Some(error.to_string())),
+    let (mut findings, log_error) = match last.find(project).await {
+        Ok(findings) => (findings, None),
+        Err(error) => (Findings::default(), Some(error.to_string())),
     };
+    let mut nested = Vec::new();
+    for top in findings.add_nested(project).await {
+        nested.push(NestedProject::read(&Project::new(project.io, &top)).await);
+    }
+    let open_high: Vec<_> = findings.concerns.into_iter().filter(Concern::is_open_high).collect();
     answer.next = answer.next.or((!open_high.is_empty()).then_some("findings"));
     let (gate, undelivered) = (context::is_gate_on(project).await, records::undelivered(project).await);
     Overview {
@@ -118,6 +158,9 @@ pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overvi
         running,
         undelivered,
         open_high,
+        nested,
+        not_understood,
+        gaps: findings.gaps,
         problems,
         last,
         log_error,
@@ -145,8 +188,8 @@ fn not_paused(status: &Status, problems: usize) -> Answer {
 }
 
 impl LastEntries {
-    /// Gives the open high findings too, so that the log is read once.
-    async fn find(&mut self, project: &Project<'_>) -> Result<Vec<Concern>> {
+    /// Gives the findings too, so that the log is read once.
+    async fn find(&mut self, project: &Project<'_>) -> Result<Findings> {
         let (mut log, mut collector) = (Entries::open(project).await?, Collector::new(project).await);
         for _ in 0..MAX_ENTRIES_SEARCHED {
             let Some(json) = log.next().await? else { break };
@@ -154,8 +197,8 @@ impl LastEntries {
             collector.offer(&entry).await;
             let slot = match entry.outcome() {
                 Some(Outcome::Clean | Outcome::Concerns) if self.review.is_none() => {
-                    if let Some((_, source)) = collector.reviewed_file(&entry).await {
-                        self.review_is_outdated = source.changed_since(entry.began(project.io).await);
+                    if let Some((_, source)) = collector.file_of(&entry).await {
+                        self.review_is_outdated = collector.sources.is_outdated(&entry, &source).await;
                     }
                     &mut self.review
                 }
@@ -165,8 +208,6 @@ impl LastEntries {
             };
             slot.get_or_insert(json);
         }
-        let mut concerns = collector.finish(log.damaged_lines).concerns;
-        concerns.retain(|concern| concern.severity == Severity::High && !concern.acknowledged);
-        Ok(concerns)
+        Ok(collector.finish(log.damaged_lines))
     }
 }

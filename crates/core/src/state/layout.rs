@@ -91,6 +91,11 @@ impl<'a> Project<'a> {
         (path::name(path) == ROOT).then(|| Self { io, root: path.to_owned() })
     }
 
+    /// The folder that holds `.codex-pair/`.
+    pub fn top(&self) -> &str {
+        path::parent(&self.root).unwrap_or(&self.root)
+    }
+
     /// The path of `place`, for reading.
     pub fn path(&self, place: Place) -> String {
         path::below(&self.root, place)
@@ -116,7 +121,7 @@ impl<'a> Project<'a> {
         for depth in (0..=place.len()).rev() {
             self.io.flush_folder(&self.path(&place[..depth])).await;
         }
-        self.io.flush_folder(path::parent(&self.root).unwrap_or(&self.root)).await;
+        self.io.flush_folder(self.top()).await;
     }
 
     /// An empty temporary file. It lies in the root where the locks folder cannot be made or written.

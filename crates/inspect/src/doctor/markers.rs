@@ -1,6 +1,8 @@
 //! What keeps the stop gate waiting in `state/reviewing/`, although no lock goes with it.
 
+use codex_pair_core::format::json;
 use codex_pair_core::state::Project;
+use codex_pair_core::state::inflight::killed;
 use codex_pair_core::state::layout::{INFLIGHT, Make, REVIEWING};
 use codex_pair_core::sys::{Io, Kind, Result, path};
 
@@ -40,9 +42,10 @@ pub(super) async fn examine(project: &Project<'_>, covered: &[Covered]) -> Vec<F
 pub(super) async fn remove(project: &Project<'_>, path: &str) -> Result<bool> {
     let (io, Some(name)) = (project.io, lock_name(path)) else { return Ok(false) };
     let is_locked = io.lstat(&path::join(&project.path(INFLIGHT), name)).await?.is_some();
-    if is_locked || stale_age_ms(io, path).await.is_none() {
-        return Ok(false);
-    }
+    let Some(age_ms) = stale_age_ms(io, path).await.filter(|_| !is_locked) else { return Ok(false) };
+    let marker = json::read_or_log(io, path).await;
+    let file = marker.as_ref().and_then(|marker| marker.as_json().get("file"));
+    killed::record(project, name, file, io.now() as f64 - age_ms).await;
     io.unlink(path).await
 }
 

@@ -4,6 +4,7 @@
 //! writers' own claim where they take one. It never ends a pause, frees a live lock or deletes a damaged
 //! file. Of the plugin's own files in the same folder it touches only the markers of killed reviews.
 
+mod edits;
 mod files;
 mod finding;
 mod fix;
@@ -35,7 +36,8 @@ pub struct Report {
 /// Everything that is wrong.
 pub async fn examine(project: &Project<'_>, around: Surroundings<'_>, depth: Depth) -> Vec<Finding> {
     let mut findings = Vec::from_iter(settings::disabled(around.disabled));
-    findings.append(&mut reviews::examine(project, around.ttls).await);
+    findings.append(&mut reviews::examine(project, around.pause_limits).await);
+    findings.append(&mut edits::examine(project).await);
     findings.append(&mut settings::examine(project).await);
     findings.append(&mut surroundings::examine(project, around).await);
     findings.append(&mut files::examine(project, depth).await);

@@ -10,14 +10,14 @@ use codex_pair_core::sys::{Io, Kind, path};
 
 use super::finding::{Finding, Fix};
 use super::markers::{self, Covered};
-use crate::pause::{Ttls, is_for_quota, term};
+use crate::pause::{PauseLimits, is_for_quota, term};
 use crate::plugin::gate;
 use crate::running::{bare_pid, is_abandoned};
 
 /// Far more than the plugin allows one by default.
 const GENEROUS_TTL_MS: f64 = 3_600_000.0;
 
-pub(super) async fn examine(project: &Project<'_>, ttls: Ttls) -> Vec<Finding> {
+pub(super) async fn examine(project: &Project<'_>, limits: PauseLimits<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let marker = project.path(CONTEXT);
     if matches!(project.io.stat(&marker).await, Ok(None)) {
@@ -25,7 +25,7 @@ pub(super) async fn examine(project: &Project<'_>, ttls: Ttls) -> Vec<Finding> {
         findings.push(Finding::new("no-marker", Some(&marker), cause, "Create it."));
     }
     match pause::read(project).await {
-        Some(pause) if term(project, &pause, ttls).await.is_over => {}
+        Some(pause) if term(project, &pause, limits).await.is_over => {}
         Some(pause) => findings.push(paused(project, &pause).await),
         None => findings.extend(count_left_behind(project).await),
     }
@@ -100,7 +100,8 @@ async fn examine_lock(io: &Io, lock: &Lock) -> Option<Finding> {
         return Some(Finding::foreign(&lock.lock_path, "a lock"));
     }
     let file = lock.file.as_ref().and_then(|file| file.as_json().string());
-    let pid = lock.pid.map_or_else(|| "unknown".to_owned(), |pid| pid.to_string());
+    let pid =
+        lock.pid.filter(|_| !lock.is_handed_on()).map_or_else(|| "unknown".to_owned(), |pid| pid.to_string());
     let review = format!("The review of {} (pid {pid})", file.as_deref().unwrap_or("a file"));
     let minutes = lock.age_ms / 60_000;
     let dead = |cause: String| Finding::fixable("dead-lock", &lock.lock_path, &cause, Fix::FreeLock);

@@ -32,7 +32,7 @@ pub(super) async fn examine(project: &Project<'_>) -> Vec<Finding> {
 }
 
 fn skipped_as_a_whole(project: &Project<'_>) -> Option<Finding> {
-    let top = path::parent(&project.root)?;
+    let top = project.top();
     let pattern = rules::built_in(&path::join(top, ""))?;
     let cause = format!(
         "The project's own path contains `{pattern}`, one of the plugin's built-in patterns, so every edit is skipped."

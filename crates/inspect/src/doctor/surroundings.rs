@@ -6,7 +6,7 @@ use codex_pair_core::state::layout::{ACKS, CACHE, INFLIGHT, LOCKS, LOG, REPETITI
 use codex_pair_core::sys::{Kind, path};
 
 use super::finding::Finding;
-use crate::pause::Ttls;
+use crate::pause::PauseLimits;
 
 /// What only the JavaScript side can know.
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +21,8 @@ pub struct Surroundings<'a> {
     pub native_error: Option<&'a str>,
     /// The error code of `access(2)` for each of the [`written_paths`] that it refused, as an object.
     pub refusals: Json<'a>,
-    /// How long automatic pauses last.
-    pub ttls: Ttls,
+    /// What ends an automatic pause.
+    pub pause_limits: PauseLimits<'a>,
 }
 
 /// The folders that hooks write in, and the one file that they write in place.

@@ -12,6 +12,7 @@ use codex_pair_core::state::layout::CONTEXT;
 use super::mistake::{Mistake, cite, trim, uncomment, unquote};
 
 const FENCE: &str = "---";
+const DEFAULT_DEBOUNCE_MS: f64 = 15_000.0;
 const HIDDEN: &str = "the plugin reads none of the settings";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,9 +23,11 @@ enum Kind {
     Bytes,
     Threshold,
     Gate,
+    /// A newer setting, whose values are the plugin's to check.
+    Unchecked,
 }
 
-const KEYS: [(&str, Kind); 8] = [
+const KEYS: [(&str, Kind); 12] = [
     ("model", Kind::Model),
     ("fallbackModel", Kind::Model),
     ("timeoutMs", Kind::Millis),
@@ -33,12 +36,28 @@ const KEYS: [(&str, Kind); 8] = [
     ("debounceMs", Kind::MillisOrZero),
     ("debounceMaxMs", Kind::Millis),
     ("blockOn", Kind::Gate),
+    ("reviewer", Kind::Unchecked),
+    ("reasoningEffort", Kind::Unchecked),
+    ("catchUpOnStop", Kind::Unchecked),
+    ("broker", Kind::Unchecked),
 ];
+
+async fn read(project: &Project<'_>) -> String {
+    let bytes = project.io.log_err(project.io.read(&project.path(CONTEXT)).await).flatten();
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+}
+
+/// The longest that an edit may be meant to wait. Any line that could set it counts, so that we err towards waiting.
+pub(crate) async fn longest_debounce_ms(project: &Project<'_>) -> f64 {
+    let value = |line: &str| {
+        number(unquote(uncomment(line.split_once(':').filter(|(key, _)| trim(key) == "debounceMs")?.1)))
+    };
+    read(project).await.lines().filter_map(value).fold(DEFAULT_DEBOUNCE_MS, f64::max)
+}
 
 /// Whether high concerns keep the agent from ending its turn.
 pub(crate) async fn is_gate_on(project: &Project<'_>) -> bool {
-    let bytes = project.io.log_err(project.io.read(&project.path(CONTEXT)).await).flatten();
-    gate_value(&String::from_utf8_lossy(&bytes.unwrap_or_default())) == Some("HIGH")
+    gate_value(&read(project).await) == Some("HIGH")
 }
 
 fn gate_value(text: &str) -> Option<&str> {
@@ -107,11 +126,11 @@ fn examine_line<'a>(number: usize, line: &'a str, gate_is_on: bool, seen: &mut S
     };
     let (key, value) = (trim(key), unquote(uncomment(value)));
     let Some(&(_, kind)) = KEYS.iter().find(|(name, _)| *name == key) else {
-        let cure = match nearest_key(key) {
-            Some((key, kind)) => format!("Write {}.", spelling(key, kind, value)),
-            None => format!("Remove it. The settings are {}.", KEYS.map(|(name, _)| name).join(", ")),
-        };
-        return mistake(format!("{} is not a setting, so it is ignored.", cite(key)), cure);
+        // A key that resembles none of these may be a setting of a later version.
+        let (meant, kind) = nearest_key(key)?;
+        let cause =
+            format!("{} looks like a misspelling of `{meant}`, and would then be ignored.", cite(key));
+        return mistake(cause, format!("Write {}.", spelling(meant, kind, value)));
     };
     let earlier = seen.insert(key, (number, value)).filter(|&(_, earlier)| earlier != value);
     if let Some((line, _)) = earlier {
@@ -120,6 +139,7 @@ fn examine_line<'a>(number: usize, line: &'a str, gate_is_on: bool, seen: &mut S
     let cause = match kind {
         Kind::Gate if gate_is_on || is_meant_as_off(value) => return None,
         Kind::Gate => "leaves the stop gate off, because the gate reads only a bare HIGH",
+        Kind::Unchecked => return None,
         _ if fits(kind, value) => return None,
         Kind::Model => "is ignored, because it names no model",
         Kind::Threshold => "is ignored, because the value is not high, med or low",
@@ -136,7 +156,7 @@ fn strays(lines: &[&str], from: usize, seen: &Seen<'_>) -> Vec<Mistake> {
     for (number, line) in (1..).zip(lines).skip(from) {
         in_code ^= line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
         if let Some((key, value)) = line.split_once(':').filter(|_| !in_code)
-            && KEYS.iter().any(|&(name, _)| name == key && name != "model")
+            && KEYS.iter().any(|&(name, kind)| name == key && name != "model" && kind != Kind::Unchecked)
             && !seen.contains_key(key)
             && uncomment(value).split_whitespace().count() == 1
         {
@@ -165,6 +185,7 @@ fn fits(kind: Kind, value: &str) -> bool {
         Kind::MillisOrZero => number(value).is_some_and(|number| number >= 0.0),
         Kind::Threshold => matches!(value, "high" | "med" | "low"),
         Kind::Gate => value == "HIGH",
+        Kind::Unchecked => true,
     }
 }
 
@@ -180,6 +201,7 @@ fn spelling(key: &str, kind: Kind, value: &str) -> String {
     const SIZE: &[(&str, f64)] = &[("b", 1.0), ("ki", 1024.0), ("k", 1e3), ("mi", 1_048_576.0), ("m", 1e6)];
     let lower = value.to_lowercase();
     let meant = match kind {
+        Kind::Unchecked => value.to_owned(),
         _ if fits(kind, value) => value.to_owned(),
         Kind::Model => "NAME".to_owned(),
         Kind::Gate => "HIGH".to_owned(),
@@ -188,7 +210,7 @@ fn spelling(key: &str, kind: Kind, value: &str) -> String {
         }
         Kind::Millis => quantity(&lower, TIME).unwrap_or(60_000.0).to_string(),
         Kind::MillisOrZero if is_meant_as_off(value) => "0".to_owned(),
-        Kind::MillisOrZero => quantity(&lower, TIME).unwrap_or(15_000.0).to_string(),
+        Kind::MillisOrZero => quantity(&lower, TIME).unwrap_or(DEFAULT_DEBOUNCE_MS).to_string(),
         Kind::Bytes => quantity(&lower, SIZE).unwrap_or(20_000.0).to_string(),
     };
     cite(&format!("{key}: {meant}"))

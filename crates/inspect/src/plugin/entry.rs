@@ -8,7 +8,11 @@ use serde::Serialize;
 use ts_rs::TS;
 
 /// The verdicts of a review that did not finish.
-pub const FAILED_VERDICTS: [&str; 4] = ["error", "timeout", "spawn_failed", "parse_failed"];
+pub const FAILED_VERDICTS: [&str; 5] = ["error", "timeout", "spawn_failed", "parse_failed", "unparsed"];
+/// The verdicts that only note something on the way.
+const NOTES: [&str; 5] = ["retried", "broker_fallback", "auto_resumed", "paused", "resumed"];
+/// Far more concerns of one severity than a review raises. It bounds what a bad count can make us list.
+const MAX_COUNT: f64 = 100.0;
 
 /// What came of an edit.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +22,8 @@ pub(crate) enum Outcome {
     Cached,
     Skipped,
     Failed(&'static str),
+    /// A verdict that we do not know.
+    Unknown,
 }
 
 impl Outcome {
@@ -45,13 +51,28 @@ impl<'a> Entry<'a> {
 
     /// `None` for a note on the way, such as `retried`.
     pub(crate) fn outcome(&self) -> Option<Outcome> {
-        Some(match &*self.0.get("verdict")?.string()? {
+        let verdict = self.0.get("verdict").filter(|verdict| !verdict.is_null())?;
+        Some(match &*verdict.string().unwrap_or_default() {
             "none" => Outcome::Clean,
             "concerns" => Outcome::Concerns,
             "cached" => Outcome::Cached,
             "skipped" => Outcome::Skipped,
-            other => Outcome::Failed(FAILED_VERDICTS.into_iter().find(|&verdict| verdict == other)?),
+            note if NOTES.contains(&note) => return None,
+            other => FAILED_VERDICTS
+                .into_iter()
+                .find(|&failed| failed == other)
+                .map_or(Outcome::Unknown, Outcome::Failed),
         })
+    }
+
+    /// The verdict as it was logged, in JSON.
+    pub(crate) fn verdict(&self) -> &str {
+        self.0.get("verdict").map_or("", Json::text)
+    }
+
+    /// The SHA-256 of the text that was reviewed. Only newer versions of the plugin log it.
+    pub(crate) fn content_hash(&self) -> Option<String> {
+        content_hash(self.0.get("contentHash")?)
     }
 
     /// An absolute path, though not always the real one.
@@ -64,11 +85,8 @@ impl<'a> Entry<'a> {
         self.0.get("reason")?.string()
     }
 
-    /// A script may have logged the number as text.
     pub(crate) fn duration_ms(&self) -> Option<f64> {
-        let value = self.0.get("durationMs")?;
-        let ms = value.number().or_else(|| Json::parse(&value.string()?).ok()?.number());
-        ms.filter(|&ms| ms >= 0.0)
+        number(self.0.get("durationMs")?).filter(|&ms| ms >= 0.0)
     }
 
     pub(crate) async fn ended(&self, io: &Io) -> Option<f64> {
@@ -94,15 +112,30 @@ impl<'a> Entry<'a> {
         self.reason().is_some_and(|reason| reason.starts_with("coalesced"))
     }
 
-    pub(crate) fn concerns(&self) -> Vec<(Severity, String)> {
-        let lists = self.0.get("concerns").map(Json::members).unwrap_or_default();
+    /// A concern has no text where only its count was logged, as the plugin's extension for Pi does.
+    pub(crate) fn concerns(&self) -> Vec<(Severity, Option<String>)> {
+        let [lists, counts] =
+            ["concerns", "counts"].map(|key| self.0.get(key).map(Json::members).unwrap_or_default());
         let mut concerns = Vec::new();
         for (key, severity) in [("high", Severity::High), ("med", Severity::Med), ("low", Severity::Low)] {
-            let texts = lists.get(key).map(Json::items).unwrap_or_default();
-            concerns.extend(texts.into_iter().filter_map(well_formed).map(|text| (severity, text)));
+            let listed = lists.get(key).map(Json::items).unwrap_or_default();
+            let mut texts: Vec<_> = listed.into_iter().filter_map(well_formed).map(Some).collect();
+            let count = counts.get(key).and_then(number).unwrap_or(0.0).min(MAX_COUNT) as usize;
+            texts.resize(texts.len().max(count), None);
+            concerns.extend(texts.into_iter().map(|text| (severity, text)));
         }
         concerns
     }
+}
+
+/// A script may have logged a number as text.
+fn number(value: Json<'_>) -> Option<f64> {
+    value.number().or_else(|| Json::parse(&value.string()?).ok()?.number())
+}
+
+/// A hash of any other length would be of another kind, and match no file.
+pub(super) fn content_hash(value: Json<'_>) -> Option<String> {
+    value.string().filter(|hash| hash.len() == 64)
 }
 
 /// A string as Node hashes it. The plugin cuts a long concern, at times inside an emoji, and the

@@ -1,7 +1,7 @@
 //! What the codex-pair plugin does around our state. No other module knows its formats.
 //!
-//! The plugin owns them and changes them between versions; these are the rules of 0.18. So
-//! everything here only reads, passes over a shape that it does not know, and gives way to the log.
+//! The plugin owns them and changes them between versions. We read the records of 0.18 and of the versions
+//! after 0.19, report any other shape as not understood, and trust the log over what a rule predicts.
 
 pub(crate) mod context;
 pub(crate) mod entry;

@@ -1,6 +1,8 @@
 //! Why a file's last edit was, or was not, reviewed.
 
 mod evidence;
+mod history;
+mod subject;
 
 use codex_pair_core::format::text;
 use codex_pair_core::state::layout::CONTEXT;
@@ -10,9 +12,10 @@ use codex_pair_core::sys::{Io, Result, path};
 use serde::Serialize;
 use ts_rs::TS;
 
-use self::evidence::{Event, Evidence};
+use self::evidence::Evidence;
+use self::history::{Event, History};
 use crate::paths::Source;
-use crate::pause::{self, Ttls};
+use crate::pause::{self, PauseLimits};
 use crate::plugin::entry::{Entry, Outcome};
 use crate::plugin::is_disabled_by;
 use crate::plugin::rules::Exclusion;
@@ -32,8 +35,8 @@ pub struct Question<'a> {
     pub project: Option<&'a str>,
     /// The value of `CODEX_PAIR_DISABLED`.
     pub disabled: Option<&'a str>,
-    /// How long automatic pauses last.
-    pub ttls: Ttls,
+    /// What ends an automatic pause.
+    pub pause_limits: PauseLimits<'a>,
 }
 
 /// The answer, and the evidence for it.
@@ -51,6 +54,7 @@ enum FileState {
     Paused,
     Running,
     Waiting,
+    Unknown,
     Skipped,
     Failed,
     Changed,
@@ -115,7 +119,7 @@ pub async fn explain(io: &Io, question: Question<'_>) -> Result<Explanation> {
             evidence = Evidence::gather(&project, file, &source).await?;
             let pause = sentinel::read(&project).await;
             if let Some(pause) = &pause {
-                evidence.pause = Some(pause::term(&project, pause, question.ttls).await);
+                evidence.pause = Some(pause::term(&project, pause, question.pause_limits).await);
             }
             evidence.pause.take_if(|term| term.is_over);
             with_next_step(judge(name, &source, pause.as_ref(), &evidence), &evidence)
@@ -152,31 +156,53 @@ fn judge(name: &str, source: &Source, pause: Option<&Pause>, evidence: &Evidence
         return Verdict::new(FileState::Waiting, reason)
             .advise("Wait. To have every edit reviewed at once, set `debounceMs: 0` in context.md.");
     }
-    let last = evidence.last();
+    if let Some(record) = &evidence.not_understood {
+        return not_understood(&format!("plugin's record of {name} reads `{}`", first_words(&record.text)));
+    }
+    let last = evidence.history.last();
     // A rule only predicts, so it gives way to an entry about the last edit.
-    let is_logged = last.is_some_and(|last| !source.changed_since(last.ended));
+    let is_logged =
+        last.is_some_and(|last| last.has_text.unwrap_or_else(|| !source.changed_since(last.ended)));
     if let Some(exclusion) = evidence.exclusion.as_ref().filter(|_| !is_logged) {
         return excluded(name, exclusion);
     }
-    let killed = evidence.run.as_ref().filter(|run| last.is_none_or(|last| last.ended < Some(run.since)));
     match last {
-        _ if killed.is_some() => {
+        _ if evidence.overdue > evidence.killed => {
+            let reason = format!(
+                "The review of {name} is overdue: the worker that waits to start it was probably killed."
+            );
+            Verdict::new(FileState::Failed, reason).advise(EDIT_AGAIN)
+        }
+        _ if evidence.killed.is_some() => {
             let reason = format!("The last review of {name} was killed before it had an answer.");
             Verdict::new(FileState::Failed, reason).advise(EDIT_AGAIN)
         }
-        Some(review) if review.outcome.is_review() => reviewed(name, source, review, evidence),
+        Some(review) if review.outcome.is_review() => reviewed(name, source, review, &evidence.history),
+        Some(event) if event.outcome == Outcome::Unknown => {
+            let verdict = first_words(Entry::new(event.entry.as_json()).verdict());
+            not_understood(&format!("log's last entry on {name} has the verdict {verdict}"))
+        }
         Some(setback) => not_reviewed(name, setback, evidence),
         None if source.modified_ms.is_none() => {
             Verdict::new(FileState::Never, format!("{name} does not exist, and the log has no review of it."))
         }
-        None => Verdict::new(
-            FileState::Never,
-            format!("{name} has no review in the log, and no rule excludes it."),
-        )
-        .advise(
-            "Only the agent's Edit and Write tools start a review: your editor and shell commands do not.",
-        ),
+        None => {
+            let reason = format!("{name} has no review in the log, and no rule excludes it.");
+            let advice = "If the agent did edit it, the log has dropped the entry, or the hook left none. \
+                Edits by your editor or by shell commands start no review.";
+            Verdict::new(FileState::Never, reason).advise(advice)
+        }
     }
+}
+
+fn not_understood(what: &str) -> Verdict {
+    Verdict::new(FileState::Unknown, format!("The {what}, which this command does not understand."))
+        .advise("The plugin may be newer than this command. Ask the plugin itself for its status.")
+}
+
+/// The start of `text`, on one line.
+fn first_words(text: &str) -> String {
+    text::head(text, 200).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn running(name: &str, source: &Source, run: &Run, evidence: &Evidence) -> Verdict {
@@ -235,17 +261,22 @@ fn not_reviewed(name: &str, setback: &Event, evidence: &Evidence) -> Verdict {
     }
 }
 
-fn reviewed(name: &str, source: &Source, review: &Event, evidence: &Evidence) -> Verdict {
+fn reviewed(name: &str, source: &Source, review: &Event, history: &History) -> Verdict {
     let changed = |how: &str| Verdict::new(FileState::Changed, format!("{name} {how}."));
     if source.modified_ms.is_none() {
         return changed("was deleted or moved after its last review");
-    } else if source.changed_since(review.ended) {
-        return changed("has changed since its last review").advise(EDIT_AGAIN);
-    } else if source.changed_since(review.began) {
-        return changed("was edited during its last review, which did not see that edit").advise(EDIT_AGAIN);
     }
-    let all = evidence.concerns.len();
-    let found = match evidence.concerns.iter().filter(|concern| !concern.acknowledged).count() {
+    if !review.has_text.unwrap_or_else(|| !source.changed_since(review.began)) {
+        let was_during = source.changed_since(review.began) && !source.changed_since(review.ended);
+        let how = if was_during {
+            "was edited during its last review, which did not see that edit"
+        } else {
+            "has changed since its last review"
+        };
+        return changed(how).advise(EDIT_AGAIN);
+    }
+    let all = history.concerns.len();
+    let found = match history.concerns.iter().filter(|concern| !concern.acknowledged).count() {
         0 if all == 0 && review.outcome == Outcome::Concerns => {
             "concerns that the log does not spell out".into()
         }
@@ -254,7 +285,7 @@ fn reviewed(name: &str, source: &Source, review: &Event, evidence: &Evidence) ->
         1 => "1 open concern".to_owned(),
         open => format!("{open} open concerns"),
     };
-    if evidence.over_cap.is_none() {
+    if history.over_cap.is_none() {
         return Verdict::new(FileState::Reviewed, format!("{name} was reviewed as it is now, with {found}."));
     }
     let reason = format!("{name} is too large, so only a part of it was reviewed, with {found}.");
@@ -270,7 +301,9 @@ fn with_next_step(verdict: Verdict, evidence: &Evidence) -> Verdict {
         verdict.then(NextStep::Project { words: "doctor --fix" })
     } else if !evidence.problems.is_empty() {
         verdict.then(NextStep::Project { words: "doctor" })
-    } else if evidence.modified.is_some() && evidence.concerns.iter().any(|concern| !concern.acknowledged) {
+    } else if evidence.modified.is_some()
+        && evidence.history.concerns.iter().any(|concern| !concern.acknowledged)
+    {
         verdict.then(NextStep::File { words: "findings" })
     } else {
         verdict

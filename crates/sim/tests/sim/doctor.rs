@@ -14,7 +14,8 @@ const DAMAGED: [(&str, &str); 3] = [
 ];
 
 fn fix() -> Value {
-    json!(["fix", DIR, { "bad_variables": [], "refusals": {}, "ttls": { "quota": 1, "failures": 1 } }])
+    let limits = json!({ "quota_ttl": 1, "failures_ttl": 1 });
+    json!(["fix", DIR, { "bad_variables": [], "refusals": {}, "pause_limits": limits }])
 }
 
 fn damaged() -> Machine {

@@ -8,18 +8,20 @@ import { checkPath } from "./support/paths.js";
 
 /**
  * @typedef {object} LockOptions
- * @property {number} [timeoutMs] How long to wait, 2000 by default. 0 tries once.
- * @property {number} [staleMs] Take the lock from a holder that cannot be asked and has not renewed its claim for this long.
+ * @property {number} [timeoutMs] How long to wait. 0 tries once. The default is 2000, and starts again whenever an
+ *   earlier call of this thread gets the lock or releases it.
+ * @property {number} [staleMs] Take the lock from a holder that cannot be asked and has not renewed its claim for this
+ *   long: ten minutes by default, and never with `Infinity`.
  * @property {AbortSignal} [signal] Ends the wait.
  * @property {boolean} [shared] Readers hold the lock together, and writers alone.
  * @property {boolean} [kernel] Take the operating system's lock on `<path>.lock`, as `flock(1)` does.
- * @property {boolean} [failOpen] Go on with `locked: false` where the lock cannot be had.
+ * @property {boolean} [failOpen] Go on with `locked: false` where the lock cannot be had, and only warn if it is lost.
  * @property {(warning: Error) => void} [onWarning] Told of that, and of a failed release. By default, stderr is.
  */
 
 /**
- * `release` may be called twice.
- * @typedef {{ locked: boolean, release(): void } & Disposable} Lock
+ * `release` never throws, and may be called twice. It returns `false` if the lock was lost while it was held.
+ * @typedef {{ locked: boolean, release(): boolean } & Disposable} Lock
  */
 
 /**
@@ -41,14 +43,36 @@ const request = (path, options) =>
     "indefinite",
   );
 
+/** @param {Hold} hold */
+function lostError({ request: { path } }) {
+  const cause =
+    "the lock was taken or removed while it was held, so another holder may have run at the same time";
+  return Object.assign(new Error(`ECOMPROMISED: ${cause}: '${path}'`), { code: "ECOMPROMISED", path });
+}
+
+/** @param {Hold} hold */
+function reportIfLost(hold) {
+  if (!hold.wasLost) return;
+  if (!hold.failOpen) throw lostError(hold);
+  hold.onWarning(lostError(hold));
+}
+
 /** @type {(hold: Hold) => Lock} */
 function handle(hold) {
-  const release = () => hold.releaseSync();
-  return { locked: hold.locked, release, [Symbol.dispose]: release };
+  const release = () => {
+    hold.releaseSync();
+    return !hold.wasLost;
+  };
+  // The end of a `using` block has no result to look at.
+  const dispose = () => {
+    if (hold.locked && !release()) hold.onWarning(lostError(hold));
+  };
+  return { locked: hold.locked, release, [Symbol.dispose]: dispose };
 }
 
 /**
  * Runs `fn` under the lock on `path`, which need not exist. Locks are not re-entrant.
+ * Throws `ECOMPROMISED` after `fn` if the lock was lost meanwhile.
  * @template T
  * @param {string | URL} path
  * @param {(lock: { locked: boolean }) => T | PromiseLike<T>} fn
@@ -59,7 +83,9 @@ export async function withLock(path, fn, options) {
   const hold = request(path, options);
   checkFunction("fn", fn);
   await hold.acquire();
-  return hold.during(() => fn({ locked: hold.locked }));
+  const result = await hold.during(() => fn({ locked: hold.locked }));
+  reportIfLost(hold);
+  return result;
 }
 
 /**
@@ -73,7 +99,9 @@ export async function withLock(path, fn, options) {
 export function withLockSync(path, fn, options) {
   const hold = request(path, options);
   checkFunction("fn", fn);
-  return hold.acquireSync().duringSync(() => checkSyncResult("fn", fn({ locked: hold.locked })));
+  const result = hold.acquireSync().duringSync(() => checkSyncResult("fn", fn({ locked: hold.locked })));
+  reportIfLost(hold);
+  return result;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { calls } from "../backend/primitives.js";
+import { LOCK_TIMEOUT_MS } from "../generated/constants.js";
 import { callInTurn, callInTurnSync, lockRequest } from "../lock/request.js";
 import { checkFlag, checkMode, checkNumber, checkOptions, checkString } from "../support/arguments.js";
 import { checkFilePath, checkPath } from "../support/paths.js";
@@ -9,7 +10,7 @@ import { failedWrite } from "./fail-open.js";
  * @typedef {object} AppendOptions
  * @property {number} [maxBytes] Past this size the file is first cut down to its newest half.
  * @property {number} [mode] The permission bits of a new file, less the umask.
- * @property {number} [timeoutMs] How long to wait for the lock, 2000 by default.
+ * @property {number} [timeoutMs] How long to wait for the lock, 10,000 by default.
  * @property {number} [staleMs] As in `withLock`, for a holder that is not one of these functions.
  * @property {AbortSignal} [signal] Ends that wait.
  * @property {boolean} [kernel] Use the operating system's lock, as the Python hooks do.
@@ -92,7 +93,7 @@ export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
     const path = calls.diagnosticPath(checkPath("dir", dir), String(sessionId || ""));
     const json = JSON.stringify(diagnostic, lenient()) ?? "null";
     (
-      await callInTurn(lockRequest(path, {}, "lease"), (calls, lock) =>
+      await callInTurn(lockRequest(path, { timeoutMs: LOCK_TIMEOUT_MS }, "lease"), (calls, lock) =>
         calls.recordDiagnostic(path, json, maxBytes, lock),
       )
     ).leave();

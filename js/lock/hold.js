@@ -9,7 +9,7 @@ import { abortError } from "../support/wait.js";
 import { markLocksAtExit } from "./exit.js";
 import { callInTurn, callInTurnSync, lockRequest } from "./request.js";
 
-/** @typedef {{ value: import("../generated/calls.js").Held, leave: () => void }} Turn */
+/** @typedef {{ value: import("../generated/calls.js").Held } & import("../support/queue.js").Turn} Turn */
 /** @typedef {Parameters<typeof lockRequest>[1] & { failOpen?: boolean, onWarning?: (warning: Error) => void }} Options */
 
 export class Hold {
@@ -17,6 +17,8 @@ export class Hold {
   #held;
   /** @type {NodeJS.Timeout | undefined} */
   #renewal;
+  /** Whether the release found that the lock had been taken or removed. */
+  wasLost = false;
 
   /**
    * @param {string | URL} path
@@ -80,18 +82,25 @@ export class Hold {
     const held = this.#held;
     this.#held = undefined;
     clearInterval(this.#renewal);
+    held?.progress();
     return held;
   }
 
   async release() {
     const held = this.#take();
-    if (held) await asyncCalls.releaseLock(held.value.id).finally(held.leave).catch(this.onWarning);
+    try {
+      if (held) this.wasLost = !(await asyncCalls.releaseLock(held.value.id));
+    } catch (error) {
+      this.onWarning(/** @type {Error} */ (error));
+    } finally {
+      held?.leave();
+    }
   }
 
   releaseSync() {
     const held = this.#take();
     try {
-      if (held) calls.releaseLock(held.value.id);
+      if (held) this.wasLost = !calls.releaseLock(held.value.id);
     } catch (error) {
       this.onWarning(/** @type {Error} */ (error));
     } finally {

@@ -1,13 +1,14 @@
 // Takes a lock call through this thread's queue to the core.
 
 import { abortable, asyncCalls } from "../backend/primitives.js";
-import { LOCK_TIMEOUT_MS } from "../generated/constants.js";
+import { LEASE_TIMEOUT_MS, LOCK_TIMEOUT_MS } from "../generated/constants.js";
 import { checkFlag, checkLinks, checkNumber, checkSignal } from "../support/arguments.js";
 import { enqueue } from "../support/queue.js";
 import { abortError, monotonic, sleep } from "../support/wait.js";
 
 /** @typedef {Parameters<typeof asyncCalls.acquireLock>[1]} Lock */
 /** @typedef {ReturnType<typeof lockRequest>} Request */
+/** @import { Turn } from "../support/queue.js" */
 
 /**
  * @param {string} path
@@ -21,9 +22,11 @@ export const lockRequest = (
 ) => ({
   path,
   tenure,
+  createParents: true,
   links: /** @type {Lock["links"]} */ (checkLinks(followSymlinks)),
   staleMs: checkNumber("staleMs", staleMs),
-  timeoutMs: checkNumber("timeoutMs", timeoutMs) ?? LOCK_TIMEOUT_MS,
+  timeoutMs: checkNumber("timeoutMs", timeoutMs) ?? (tenure === "lease" ? LEASE_TIMEOUT_MS : LOCK_TIMEOUT_MS),
+  isDefaultTimeout: timeoutMs === undefined,
   signal: checkSignal(signal),
   mode: /** @type {Lock["mode"]} */ (checkFlag("shared", shared) ? "shared" : "exclusive"),
   mechanism: /** @type {Lock["mechanism"]} */ (checkFlag("kernel", kernel) ? "kernel" : "claims"),
@@ -36,28 +39,40 @@ function joinQueue({ path, signal, mode, mechanism }) {
 }
 
 /**
+ * Waits behind this thread's earlier calls, and gives how much of the timeout that has used up. The default
+ * timeout starts again whenever one of them makes progress, since a long queue of our own is no reason to fail.
+ * @param {Request} request
+ * @param {Turn} turn
+ */
+async function waitInQueue({ timeoutMs, isDefaultTimeout, signal }, turn) {
+  const began = monotonic();
+  const start = () => (isDefaultTimeout ? Math.max(began, turn.movedAt()) : began);
+  let countedFrom;
+  while (timeoutMs > 0 && turn.isBehind() && countedFrom !== start()) {
+    countedFrom = start();
+    await sleep(Math.max(0, countedFrom + timeoutMs - monotonic()), signal, turn.ready);
+    if (signal?.aborted) throw abortError(signal);
+  }
+  return Math.ceil(monotonic() - start());
+}
+
+/**
  * Makes a call that takes a lock. The caller must `leave` the queue once the lock is released.
  * @template T
  * @param {Request} request
  * @param {(calls: typeof asyncCalls, lock: Lock) => Promise<T>} call
  */
 export async function callInTurn(request, call) {
-  const { timeoutMs, signal } = request;
-  const { ready, isBehind, leave } = joinQueue(request);
+  const turn = joinQueue(request);
   try {
-    let waitedMs = 0;
-    if (ready) {
-      // A call whose time runs out here still goes to the core, which names the holder.
-      const began = monotonic();
-      if (timeoutMs > 0) await sleep(timeoutMs, signal, ready);
-      if (signal?.aborted) throw abortError(signal);
-      waitedMs = Math.ceil(monotonic() - began);
-    }
-    // Node 20 takes ten times as long if the spread comes first.
-    const lock = { waitedMs, blocking: false, behindOwnThread: isBehind(), ...request };
-    return { value: await call(signal ? abortable(signal) : asyncCalls, lock), leave };
+    // A call whose time runs out in the queue still goes to the core, which names the holder.
+    const waitedMs = turn.ready ? await waitInQueue(request, turn) : 0;
+    const lock = { waitedMs, blocking: false, behindOwnThread: turn.isBehind(), ...request };
+    const value = await call(request.signal ? abortable(request.signal) : asyncCalls, lock);
+    turn.progress();
+    return { value, ...turn };
   } catch (error) {
-    leave();
+    turn.leave();
     throw error;
   }
 }
@@ -69,11 +84,12 @@ export async function callInTurn(request, call) {
  * @param {(lock: Lock) => T} call
  */
 export function callInTurnSync(request, call) {
-  const { isBehind, leave } = joinQueue(request);
+  const turn = joinQueue(request);
   try {
-    return { value: call({ waitedMs: 0, blocking: true, behindOwnThread: isBehind(), ...request }), leave };
+    const value = call({ waitedMs: 0, blocking: true, behindOwnThread: turn.isBehind(), ...request });
+    return { value, ...turn };
   } catch (error) {
-    leave();
+    turn.leave();
     throw error;
   }
 }

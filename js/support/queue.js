@@ -2,14 +2,17 @@
 // The queue grants nothing: every call still takes the lock itself.
 
 import { threadState } from "./thread.js";
+import { monotonic } from "./wait.js";
 
 /** @typedef {{ shared: boolean, admit?: () => void }} Member */
-/** @typedef {{ members: Set<Member>, writers: number }} Queue */
+/** @typedef {{ members: Set<Member>, writers: number, movedAt: number }} Queue */
 
 /**
  * @typedef {object} Turn
  * @property {Promise<void> | undefined} ready There only if an earlier call conflicts with this one.
  * @property {() => boolean} isBehind Whether that is still so.
+ * @property {() => void} progress Records that this call got the lock, or has finished with it.
+ * @property {() => number} movedAt When a call in this queue last did that, on the monotonic clock.
  * @property {() => void} leave
  */
 
@@ -20,7 +23,7 @@ import { threadState } from "./thread.js";
  */
 export function enqueue(key, shared) {
   const { queues } = threadState();
-  const queue = queues.get(key) ?? { members: new Set(), writers: 0 };
+  const queue = queues.get(key) ?? { members: new Set(), writers: 0, movedAt: 0 };
   queues.set(key, queue);
   /** @type {Member} */
   const member = { shared };
@@ -37,6 +40,10 @@ export function enqueue(key, shared) {
         })
       : undefined,
     isBehind: () => behind,
+    progress() {
+      queue.movedAt = monotonic();
+    },
+    movedAt: () => queue.movedAt,
     leave() {
       queue.members.delete(member);
       if (!shared) queue.writers--;

@@ -24,7 +24,8 @@ import { BACKEND, inProcess } from "../support/processes.js";
 const TIMEOUT = { code: "ELOCKTIMEOUT" };
 const hasWitness = BACKEND === "native" || process.platform !== "linux";
 const claimsIn = (dir) => join(dir, ".file.claims");
-const claimIn = (dir) => join(claimsIn(dir), fs.readdirSync(claimsIn(dir))[0]);
+const claimName = (dir) => fs.readdirSync(claimsIn(dir)).find((name) => name !== ".gitignore");
+const claimIn = (dir) => join(claimsIn(dir), claimName(dir));
 const foreignClaim = (dir, label) =>
   write(join(claimsIn(dir), `${label}.1.00000001-00000002-00000003.77.1.1.00000001`), "");
 
@@ -94,7 +95,7 @@ describe("a dead holder", { concurrency: true }, () => {
   }, async (t) => {
     const { dir, path, die } = await holderIn(t, HERE);
     await die();
-    const parts = fs.readdirSync(claimsIn(dir))[0].split(".");
+    const parts = claimName(dir).split(".");
     fs.renameSync(claimIn(dir), join(claimsIn(dir), parts.with(3, process.pid).join(".")));
     await withLock(path, () => {}, { timeoutMs: 0 });
   });
@@ -116,7 +117,7 @@ describe("a dead holder", { concurrency: true }, () => {
   }
 });
 
-test("a caller's claim that cannot be asked goes only with staleMs", async () => {
+test("a caller's claim of a minute ago that cannot be asked goes only with staleMs", async () => {
   const dir = tempDir();
   const [path, claim] = [join(dir, "file"), age(foreignClaim(dir, "exclusive"), 60_000)];
   await assert.rejects(
@@ -138,9 +139,9 @@ test("every write of ours takes a lease, and evicts one that has run out", async
   const dir = tempDir();
   const path = join(dir, "file");
   const labels = [];
-  const look = () => void labels.push(fs.readdirSync(claimsIn(dir))[0].split(".")[0]);
+  const look = () => void labels.push(claimName(dir).split(".")[0]);
   for (const call of [
-    () => updateJson(path, look),
+    () => updateJson(path, look, { initial: {} }),
     () => updateGuardState(path, look),
     () => appendLine(path, "a"),
   ]) {

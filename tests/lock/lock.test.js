@@ -206,7 +206,8 @@ test("a waiting writer keeps new readers out, until it freezes", posixOnly, asyn
 
 test("a claim has its documented name, and one from another host stays", async () => {
   const path = freshPath();
-  const [name] = withLockSync(path, () => fs.readdirSync(claimsOf(path)));
+  const [gitignore, name] = withLockSync(path, () => fs.readdirSync(claimsOf(path)).sort());
+  assert.equal(gitignore, ".gitignore");
   assert.match(
     name,
     new RegExp(`^exclusive\\.\\d+\\.[0-9a-f-]{26}\\.${process.pid}\\.\\d+\\.\\d+\\.[0-9a-f]{8}$`),
@@ -224,7 +225,7 @@ test("process.exit keeps the lock to the end, and the next holder leaves nothing
   const path = freshPath();
   const body = ({ api, fs, path, claims }) =>
     api.withLock(path, () => {
-      process.on("exit", () => fs.writeFileSync(path, fs.readdirSync(claims)[0]));
+      process.on("exit", () => fs.writeFileSync(path, fs.readdirSync(claims).sort()[1]));
       process.exit(0);
     });
   await inProcess(t, body, { path, claims: claimsOf(path) }).ended;

@@ -29,7 +29,7 @@ choices! {
 }
 
 options! {
-    lock::Options { mode, mechanism, links = Links::Follow, tenure, stale_ms, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
+    lock::Options { mode, mechanism, links = Links::Follow, tenure, stale_ms, create_parents = true, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
 }
 
 calls! {
@@ -39,9 +39,10 @@ calls! {
     }
     fn renew_lock(io: &Io, claim: &str) -> () { lock::renew(io, claim).await? }
     fn lock_holders(io: &Io, path: &str) -> Vec<lock::HolderInfo> { lock::holders(io, path).await? }
-    fn release_lock(io: &Io, thread: &Thread, id: u64) -> () {
-        for (_, guard) in thread.take(Some(id)) {
-            guard.release(io).await?;
+    fn release_lock(io: &Io, thread: &Thread, id: u64) -> bool {
+        match thread.take(Some(id)).pop() {
+            Some((_, guard)) => guard.release(io).await?,
+            None => true,
         }
     }
     fn release_all_locks(io: &Io, thread: &Thread) -> () {

@@ -13,14 +13,23 @@ const LEASE_MS: f64 = 5000.0;
 /// How often a holder renews its claim.
 pub const RENEW_MS: u64 = 1000;
 const EXIT_MS: u64 = 1000;
+/// How long any other claim lasts unrenewed by default, if its holder cannot be asked.
+const DEFAULT_STALE_MS: f64 = 600_000.0;
+/// A laptop's sleep ages a live claim too, so by default the waiter must itself see a renewal being missed.
+const WATCH_MS: u64 = RENEW_MS * 3 / 2;
 
 /// A claim in a lock's folder.
+#[derive(Clone)]
 pub(super) struct Holder {
     pub(super) tag: Tag,
     role: Role,
     verdict: Verdict,
     /// How long ago the claim was made or renewed. Negative if that was by a clock ahead of ours.
     age_ms: f64,
+    /// The claim's mtime, if it was examined.
+    renewed_ms: Option<f64>,
+    /// How long this waiter has watched the claim stay at that mtime.
+    watched_ms: u64,
 }
 
 impl Holder {
@@ -28,7 +37,7 @@ impl Holder {
     pub(super) async fn glance(io: &Io, tag: Tag, role: Role) -> Self {
         let verdict =
             if tag.owner.has_vanished(io).await { Verdict::Dead } else { Verdict::Unknown("it is new") };
-        Self { tag, role, verdict, age_ms: 0.0 }
+        Self { tag, role, verdict, age_ms: 0.0, renewed_ms: None, watched_ms: 0 }
     }
 
     /// Gathers all the evidence. A claim that cannot be read is judged by its name.
@@ -41,7 +50,15 @@ impl Holder {
         let witness =
             platform.as_ref().and_then(|bytes| str::from_utf8(bytes).ok()).map(|name| (&*path, name));
         let verdict = Suspect { owner: tag.owner, scope: Scope::Thread, seen_ms, witness }.judge(io).await;
-        Self { tag, role, verdict, age_ms: io.now() as f64 - seen_ms }
+        let age_ms = io.now() as f64 - seen_ms;
+        Self { tag, role, verdict, age_ms, renewed_ms: Some(seen_ms), watched_ms: 0 }
+    }
+
+    /// Goes on watching a claim that this waiter saw as `earlier`, `since_ms` ago.
+    pub(super) fn keep_watching(&mut self, earlier: &Self, since_ms: u64) {
+        if self.renewed_ms == earlier.renewed_ms {
+            self.watched_ms = earlier.watched_ms + since_ms;
+        }
     }
 
     pub(super) fn is_dead(&self) -> bool {
@@ -57,7 +74,9 @@ impl Holder {
             // Evicting a lease is safe, so a clock that was set back must not prolong it.
             (Verdict::Unknown(_), Role::Lease) => self.age_ms.abs() >= LEASE_MS,
             (Verdict::Unknown(_), Role::Exiting(since)) => io.now().abs_diff(since) > EXIT_MS,
-            (Verdict::Unknown(_), _) => false,
+            (Verdict::Unknown(_), _) => {
+                stale_ms.is_none() && self.age_ms.abs() > DEFAULT_STALE_MS && self.watched_ms >= WATCH_MS
+            }
         }
     }
 
@@ -71,6 +90,7 @@ impl Holder {
             ),
             (Verdict::Unknown(why), _) => format!(
                 "it is held by pid {pid}, which cannot be asked ({why}) and was last seen {seconds} s ago. \
+                 By default, a call that waits two seconds takes the lock after ten minutes of that. \
                  If it is gone, pass staleMs, or remove {}",
                 self.tag.path(folder)
             ),

@@ -7,22 +7,52 @@ use crate::sys::{Access, Code, Durability, File, Io, Result, failed_with, path};
 
 const OWNER_ONLY: u32 = 0o600;
 
-/// The locked files, with their inodes.
-pub(super) type Files = Vec<(File, u64)>;
+/// A `<path>.lock` that we have locked. Closing it unlocks it.
+pub(super) struct LockedFile {
+    _file: File,
+    path: String,
+    pub(super) inode: u64,
+}
 
-pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<Files> {
-    let mut files = vec![lock_beside(io, real, wait).await?];
+impl LockedFile {
+    /// Whether its name still leads to it. A lock on a deleted file keeps nobody out.
+    async fn is_in_place(&self, io: &Io) -> Result<bool> {
+        Ok(io.lstat(&self.path).await?.is_some_and(|stat| stat.inode == self.inode))
+    }
+}
+
+pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<Vec<LockedFile>> {
     // Other programs do not follow a linked file, and lock beside the link.
-    if real != wait.path {
-        files.push(lock_beside(io, wait.path, wait).await?);
+    let targets = if real == wait.path { vec![real] } else { vec![real, wait.path] };
+    let mut files = Vec::new();
+    for target in targets {
+        let mut file = lock_beside(io, target, wait).await?;
+        while !file.is_in_place(io).await? {
+            if wait.is_over(io) {
+                return Err(wait.timeout(io, &format!("another program deleted {}", file.path)));
+            }
+            file = lock_beside(io, target, wait).await?;
+        }
+        files.push(file);
     }
     Ok(files)
 }
 
-async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File, u64)> {
+/// Unlocks the files. Gives the path of one that was deleted or replaced while we held it.
+pub(super) async fn release(io: &Io, files: Vec<LockedFile>) -> Result<Option<String>> {
+    for file in &files {
+        if !file.is_in_place(io).await? {
+            return Ok(Some(file.path.clone()));
+        }
+    }
+    Ok(None)
+}
+
+async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<LockedFile> {
     let lock_path = format!("{target}.lock");
     let mut opened = io.open_regular(&lock_path, Access::Append, OWNER_ONLY).await;
     if failed_with(&opened, Code::NotFound)
+        && wait.options.create_parents
         && let Some(folder) = path::parent(target)
     {
         io.create_dir_all(folder, 0o777, Durability::Flushed).await?;
@@ -52,5 +82,5 @@ async fn lock_beside(io: &Io, target: &str, wait: &mut Wait<'_>) -> Result<(File
         // The kernel keeps no queue for us, so a long wait must not look less often than a short one.
         wait.pause(io, u64::from(1 + io.random() % 8)).await?;
     }
-    Ok((file, stat.inode))
+    Ok(LockedFile { _file: file, path: lock_path, inode: stat.inode })
 }

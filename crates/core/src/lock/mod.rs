@@ -1,6 +1,7 @@
 //! The public lock, which guards callers' own code and our writes to their files.
 
 mod fence;
+mod folder;
 mod holder;
 mod kernel;
 mod pace;
@@ -12,8 +13,8 @@ mod wait;
 pub use self::fence::Fence;
 pub use self::holder::{HolderInfo, RENEW_MS, holders};
 use self::wait::Wait;
-pub use self::wait::{DEFAULT_TIMEOUT_MS, Inodes, Mechanism, Mode, Options, Tenure};
-use crate::sys::{Code, Error, Io, Op, Result};
+pub use self::wait::{DEFAULT_TIMEOUT_MS, Inodes, LEASE_TIMEOUT_MS, Mechanism, Mode, Options, Tenure};
+use crate::sys::{Code, Error, Io, Op, Result, path};
 
 /// A lock in hand.
 #[must_use = "a lock has to be released"]
@@ -21,7 +22,7 @@ pub struct Guard(Held);
 
 enum Held {
     Claims(queue::Hold),
-    Kernel(kernel::Files),
+    Kernel(Vec<kernel::LockedFile>),
 }
 
 /// Waits for the lock on `path`, which need not exist.
@@ -61,11 +62,16 @@ impl Guard {
         }
     }
 
-    /// Lets go. A kernel lock ends with its descriptors.
-    pub async fn release(self, io: &Io) -> Result<()> {
-        match self.0 {
-            Held::Claims(hold) => hold.release(io).await,
-            Held::Kernel(_) => Ok(()),
+    /// Releases the lock. `false` if it had been lost already, so that someone else may have held it too.
+    pub async fn release(self, io: &Io) -> Result<bool> {
+        let missing = match self.0 {
+            Held::Claims(hold) => hold.release(io).await?,
+            Held::Kernel(files) => kernel::release(io, files).await?,
+        };
+        // A holder may delete the folder that it works in, and its own lock with it.
+        match missing.as_deref().and_then(path::parent) {
+            Some(folder) => Ok(io.stat(folder).await?.is_none()),
+            None => Ok(true),
         }
     }
 
@@ -81,7 +87,7 @@ impl Guard {
     pub fn inodes(&self) -> Vec<u64> {
         match &self.0 {
             Held::Claims(_) => Vec::new(),
-            Held::Kernel(files) => files.iter().map(|&(_, inode)| inode).collect(),
+            Held::Kernel(files) => files.iter().map(|file| file.inode).collect(),
         }
     }
 }

@@ -8,21 +8,21 @@
 //! # How
 //!
 //! Safety rests on *claims* alone. Make one, then list the folder: you hold the lock if no other
-//! claim conflicts with yours, and otherwise you withdraw. Without proof either way a claim stays,
-//! unless it is an unrenewed lease, the waiter gave `staleMs`, or its holder has renamed it to say
-//! that it is exiting. A claim with a witness starts under a ticket's name, so none is ever seen without it.
+//! claim conflicts with yours, and otherwise you withdraw. Without proof either way a claim stays
+//! until it has gone unrenewed for long enough: see `holder.rs`. A claim with a witness starts under a ticket's name, so none is ever seen without it.
 //!
 //! Fairness rests on *tickets*, which waiters leave in the same folder and renew up to ten times a second.
 //! Anyone may remove one that has not been renewed. A reader yields to every older writer's ticket.
 //! A writer passes young tickets, because handing a lock to a sleeper wastes a timer's tick, but
 //! yields to those that have starved. The folder goes with its last entry.
 
+use super::folder::{hide_from_git, remove_if_unused};
 use super::pace::Pace;
 use super::role::Role;
-use super::survey::{Scrutiny, Survey};
+use super::survey::Survey;
 use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Mode, Options, Tenure, Wait};
 use crate::owner::{Tag, Witness, orphans, sibling, temp};
-use crate::sys::{Access, Code, Durability, File, Io, Result, if_present};
+use crate::sys::{Access, Code, Durability, File, Io, Parents, Result, if_present};
 
 const RENEW_MS: u64 = 100;
 const MAX_LAST_COLLISIONS: u32 = 8;
@@ -43,27 +43,30 @@ impl Hold {
         Ok(())
     }
 
-    pub(super) async fn release(self, io: &Io) -> Result<()> {
+    /// Removes the claim. Gives the path of its folder if the claim was gone already.
+    pub(super) async fn release(self, io: &Io) -> Result<Option<String>> {
         // A claim that stays would hold the lock for as long as this thread lives, so any error gets a second try.
-        if io.log_err(withdraw(io, &self.folder, &self.tag, &self.path).await).is_none() {
-            io.unlink(&self.path).await?;
-        }
+        let was_there = match io.log_err(withdraw(io, &self.folder, &self.tag, &self.path).await) {
+            Some(was_there) => was_there,
+            None => io.unlink(&self.path).await?,
+        };
         drop(self.witness);
-        io.remove_dir_if_empty(&self.folder).await;
-        Ok(())
+        remove_if_unused(io, &self.folder).await;
+        Ok((!was_there).then_some(self.folder))
     }
 }
 
-/// Removes our own claim. On Windows a deleted name stays while anyone has it open, so it first becomes a lapsed ticket.
-async fn withdraw(io: &Io, folder: &str, tag: &Tag, claim: &str) -> Result<()> {
+/// Removes our own claim. `false` if it was not there.
+async fn withdraw(io: &Io, folder: &str, tag: &Tag, claim: &str) -> Result<bool> {
+    // On Windows a deleted name stays while anyone has the file open, so it first becomes a lapsed ticket.
     if io.is_windows() {
         let lapsed = Role::Ticket(Mode::Shared, 0).path(folder, &Tag::new(io, "", tag.time));
         if io.log_unless_absent(io.rename(claim, &lapsed).await).is_some() {
             io.log_err(io.unlink(&lapsed).await);
-            return Ok(());
+            return Ok(true);
         }
     }
-    io.unlink(claim).await.map(drop)
+    io.unlink(claim).await
 }
 
 struct Waiter<'a> {
@@ -86,7 +89,7 @@ pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<
     let mut waiter =
         Waiter { io, folder, options, tag, survey, pace, claim: None, witness: None, ticket: None };
     let outcome = waiter.wait_for_turn(wait).await;
-    // Cleaning up has a budget of its own.
+    // Our own entries have to go even when the time is up. The folder need not.
     io.limit_retries(None);
     let Waiter { folder, tag, claim, witness, ticket, .. } = waiter;
     for entry in [ticket.map(|(path, _)| path), claim].into_iter().flatten() {
@@ -94,7 +97,8 @@ pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<
     }
     let witness = witness.filter(|_| outcome.is_ok());
     if outcome.is_err() {
-        io.remove_dir_if_empty(&folder).await;
+        io.limit_retries(Some(wait.remaining_ms(io)));
+        remove_if_unused(io, &folder).await;
     }
     outcome.map(|path| Hold { folder, tag, path, witness })
 }
@@ -104,7 +108,8 @@ impl Waiter<'_> {
     async fn wait_for_turn(&mut self, wait: &mut Wait<'_>) -> Result<String> {
         let io = self.io;
         // Whatever is written under the lock may have to survive a power cut, and its new folders with it.
-        let mut is_empty = io.create_real_dir(&self.folder, 0o777, Durability::Flushed).await?;
+        let mut is_empty = io.create_transient_dir(&self.folder, self.parents(Durability::Flushed)).await?;
+        hide_from_git(io, &self.folder).await;
         loop {
             let is_last = wait.is_over(io);
             // A rival may be withdrawing too, and a free lock must not be refused to both.
@@ -131,16 +136,19 @@ impl Waiter<'_> {
     }
 
     async fn look(&mut self, is_last: bool) -> Result<()> {
-        let scrutiny = if is_last { Scrutiny::Everyone } else { Scrutiny::SeenIn(&self.survey) };
-        self.survey = Survey::take(self.io, &self.folder, &self.tag, self.options, scrutiny).await?;
+        self.survey = self.survey.next(self.io, &self.folder, &self.tag, self.options, is_last).await?;
         Ok(())
+    }
+
+    fn parents(&self, durability: Durability) -> Parents {
+        if self.options.create_parents { Parents::Create(durability) } else { Parents::MustExist }
     }
 
     fn is_our_turn(&self, is_last: bool) -> bool {
         let Survey { claims, holder, yield_to, .. } = &self.survey;
         // Waiting for a ticket is only courtesy. Nobody fails, or waits for their own thread, on that account.
         let passes = (is_last && claims.is_empty())
-            || (self.options.blocking && claims.iter().any(|claim| claim.owner == self.io.me()));
+            || (self.options.blocking && claims.iter().any(|claim| claim.tag.owner == self.io.me()));
         holder.is_none() && !self.options.behind_own_thread && (yield_to.is_none() || passes)
     }
 
@@ -152,6 +160,9 @@ impl Waiter<'_> {
             if self.survey.holder.is_none() {
                 for draft in &self.survey.drafts {
                     while !orphans::remove_entry(io, &self.folder, draft).await? {}
+                }
+                if !self.survey.has_gitignore {
+                    hide_from_git(io, &self.folder).await;
                 }
                 return Ok(self.claim.take());
             }
@@ -192,7 +203,8 @@ impl Waiter<'_> {
 
     /// `None` while the folder is another user's.
     async fn create(&self, entry: &str, access: Access) -> Result<Option<File>> {
-        match temp::create_in_transient_folder(self.io, &self.folder, entry, access, 0o666).await {
+        let parents = self.parents(Durability::Cached);
+        match temp::create_in_transient_folder(self.io, &self.folder, parents, entry, access, 0o666).await {
             Err(error) if error.code() == Code::Access && error.details().syscall == Some("open") => Ok(None),
             created => created.map(Some),
         }

@@ -1,5 +1,6 @@
 //! Who stands in a waiter's way, from one listing of a lock's folder.
 
+use super::folder::is_gitignore;
 use super::holder::Holder;
 use super::role::Role;
 use super::wait::{Mode, Options};
@@ -9,18 +10,16 @@ use crate::sys::{Entry, Io, Result, if_present};
 pub(super) const LAPSE_MS: u64 = 500;
 pub(super) const STARVED_MS: u64 = 250;
 
-/// Whose claims to gather all the evidence on. Most turns are over before a second look.
-#[derive(Clone, Copy)]
-pub(super) enum Scrutiny<'a> {
-    Everyone,
-    /// Those that this survey had too.
-    SeenIn(&'a Survey),
-}
+/// A longer time between two looks means that the waiter was frozen, and perhaps the holder with it.
+const MAX_WATCHED_GAP_MS: u64 = 500;
 
 #[derive(Default)]
 pub(super) struct Survey {
+    /// When it was taken, on the monotonic clock.
+    taken_ms: u64,
+    pub(super) has_gitignore: bool,
     /// The claims of others that stand.
-    pub(super) claims: Vec<Tag>,
+    pub(super) claims: Vec<Holder>,
     /// One of them that conflicts with ours.
     pub(super) holder: Option<Holder>,
     /// What evicted holders of leases may still commit.
@@ -31,32 +30,43 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    /// Lists `folder` for the waiter `ours`, and removes forfeited claims and lapsed tickets.
-    pub(super) async fn take(
+    /// Lists `folder` again for the waiter `ours`, and removes forfeited claims and lapsed tickets.
+    ///
+    /// Most claims are gone by the next look, so a new one gets only a glance, unless this look `is_last`.
+    pub(super) async fn next(
+        &self,
         io: &Io,
         folder: &str,
         ours: &Tag,
         options: &Options,
-        scrutiny: Scrutiny<'_>,
+        is_last: bool,
     ) -> Result<Self> {
         let entries = if_present(io.list(folder).await)?.unwrap_or_default();
+        let (taken_ms, has_gitignore) = (io.host.monotonic(), entries.iter().any(is_gitignore));
+        let gap_ms = taken_ms.saturating_sub(self.taken_ms).min(MAX_WATCHED_GAP_MS);
         let Listing { claims, drafts, lapsed, ahead } = Listing::sort(entries, ours, options.mode, io.now());
-        let mut survey = Self { drafts, ahead: ahead.len() as u64, ..Self::default() };
+        let mut survey =
+            Self { taken_ms, has_gitignore, drafts, ahead: ahead.len() as u64, ..Self::default() };
         for (tag, role) in claims {
-            let holder = match scrutiny {
-                Scrutiny::SeenIn(last) if !last.claims.contains(&tag) => Holder::glance(io, tag, role).await,
-                _ => Holder::examine(io, folder, tag, role).await,
+            let earlier = self.claims.iter().find(|claim| claim.tag == tag);
+            let mut holder = if earlier.is_some() || is_last {
+                Holder::examine(io, folder, tag, role).await
+            } else {
+                Holder::glance(io, tag, role).await
             };
+            if let Some(earlier) = earlier {
+                holder.keep_watching(earlier, gap_ms);
+            }
             // Whoever may be alive keeps the lock until their claim has really gone: their fence goes by it.
             if holder.has_forfeited(io, options.stale_ms)
                 && (remove(io, folder, &holder.tag).await || holder.is_dead())
             {
                 continue;
             }
-            survey.claims.push(holder.tag.clone());
             if role.conflicts_with(options.mode) && (survey.holder.is_none() || holder.tag.owner == io.me()) {
-                survey.holder = Some(holder);
+                survey.holder = Some(holder.clone());
             }
+            survey.claims.push(holder);
         }
         for tag in lapsed {
             remove(io, folder, &tag).await;

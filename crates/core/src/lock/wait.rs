@@ -2,8 +2,10 @@
 
 use crate::sys::{Code, Error, Io, Links, Result, Stopwatch};
 
-/// How long a caller waits unless it says otherwise.
+/// How long a caller waits for a lock by default.
 pub const DEFAULT_TIMEOUT_MS: u64 = 2000;
+/// How long our own writes wait by default. It outlasts a lease, so a dead holder costs time and never a write.
+pub const LEASE_TIMEOUT_MS: u64 = 10_000;
 
 /// Whom a holder keeps out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,7 +49,10 @@ pub struct Options {
     /// Whose code will hold it.
     pub tenure: Tenure,
     /// Evict a holder that cannot be asked, once its claim has gone unrenewed for this long.
+    /// `None` stands for the more careful default in `holder.rs`.
     pub stale_ms: Option<f64>,
+    /// Create the path's missing parent folders. Otherwise they are `ENOENT`, for a caller that gives them a mode.
+    pub create_parents: bool,
     /// How long the caller will wait in all. Zero tries once.
     pub timeout_ms: u64,
     /// How much of that has gone already, in the queue of the caller's own thread.
@@ -107,6 +112,5 @@ impl<'a> Wait<'a> {
     }
 }
 
-pub(super) const HELD_BY_THIS_PROCESS: &str =
-    "it is held by this process. Locks are not re-entrant, and time behind earlier calls counts too";
+pub(super) const HELD_BY_THIS_PROCESS: &str = "it is held by this process. Locks are not re-entrant. If an earlier call just takes long, raise timeoutMs";
 pub(super) const BEHIND_THIS_THREAD: &str = "earlier calls of this process still want it";

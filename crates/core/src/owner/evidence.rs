@@ -27,13 +27,14 @@ pub(crate) struct Suspect<'a> {
 impl Suspect<'_> {
     pub(crate) async fn judge(&self, io: &Io) -> Verdict {
         let mut evidence = Evidence { pid: self.pid(io).await, witness: None, rebooted: false };
-        // One proof is enough.
-        if let Verdict::Unknown(_) = verdict(evidence) {
-            if let Some((path, platform)) = self.witness {
-                evidence.witness = witness::ask(io, path, platform, self.owner.domain).await;
-            }
-            evidence.rebooted = self.is_of_an_earlier_boot(io).await;
+        let is_unknown = matches!(verdict(evidence), Verdict::Unknown(_));
+        // A witness belongs to one thread, so it says nothing against a process that is known to live.
+        if (is_unknown || evidence.pid == Pid::Same && self.scope == Scope::Thread)
+            && let Some((path, platform)) = self.witness
+        {
+            evidence.witness = witness::ask(io, path, platform, self.owner.domain).await;
         }
+        evidence.rebooted = is_unknown && self.is_of_an_earlier_boot(io).await;
         verdict(evidence)
     }
 

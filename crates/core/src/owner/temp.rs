@@ -3,7 +3,7 @@
 use super::orphans::{clear_if_orphan, clear_orphans};
 use super::tag::Tag;
 use crate::format::Kept;
-use crate::sys::{Access, Code, Durability, File, Io, Kind, Result, failed_with, path};
+use crate::sys::{Access, Code, Durability, File, Io, Kind, Parents, Result, failed_with, path};
 
 pub(crate) const LABEL: &str = "tmp";
 
@@ -49,12 +49,13 @@ impl TempFile {
         mode: u32,
         durability: Durability,
     ) -> Result<Self> {
-        if !io.create_real_dir(folder, 0o777, durability).await? {
+        let parents = Parents::Create(durability);
+        if !io.create_transient_dir(folder, parents).await? {
             clear_orphans(io, folder).await;
         }
         let path = Tag::new(io, LABEL, io.now()).path(folder);
         match (
-            create_in_transient_folder(io, folder, &path, Access::Create, mode).await,
+            create_in_transient_folder(io, folder, parents, &path, Access::Create, mode).await,
             path::parent(folder),
         ) {
             // Another user is writing, or was killed at it.
@@ -165,6 +166,7 @@ pub async fn rename(io: &Io, source: &str, target: &str, durability: Durability)
 pub(crate) async fn create_in_transient_folder(
     io: &Io,
     folder: &str,
+    parents: Parents,
     path: &str,
     access: Access,
     mode: u32,
@@ -178,7 +180,7 @@ pub(crate) async fn create_in_transient_folder(
         if !is_gone {
             break;
         }
-        io.create_real_dir(folder, 0o777, Durability::Cached).await?;
+        io.create_transient_dir(folder, parents).await?;
         created = io.open(path, access, mode).await;
     }
     created

@@ -39,8 +39,9 @@ pub(crate) enum Verdict {
 pub(super) fn verdict(evidence: Evidence) -> Verdict {
     match evidence {
         Evidence { pid: Pid::Gone | Pid::Reused, .. } => Verdict::Dead,
-        Evidence { pid: Pid::Same, .. } => Verdict::Alive("its pid and start time match"),
+        // Even if the process lives on, it has let go of this claim, or the file is only a copy of it.
         Evidence { witness: Some(false), .. } => Verdict::Dead,
+        Evidence { pid: Pid::Same, .. } => Verdict::Alive("its pid and start time match"),
         Evidence { witness: Some(true), .. } => Verdict::Alive("the kernel still holds its claim"),
         Evidence { rebooted: true, .. } => Verdict::Dead,
         Evidence { pid: Pid::Answers, .. } => {

@@ -49,8 +49,12 @@ fn can_testify(io: &Io) -> bool {
 
 /// Whether the witness at `path` is held, if its holder in `domain` has the kernel that we have.
 pub(super) async fn ask(io: &Io, path: &str, platform: &str, domain: Domain) -> Option<bool> {
-    let is_our_kernel = platform == io.identity().platform && domain.boot == io.me().domain.boot;
-    if is_our_kernel && can_testify(io) { is_held(io, path).await } else { None }
+    let ours = io.me().domain;
+    if platform != io.identity().platform || domain.boot != ours.boot || !can_testify(io) {
+        return None;
+    }
+    // Without a boot id, another host name may be another machine on a shared folder, whose locks do not show here.
+    is_held(io, path).await.filter(|&held| held || ours.boot != 0 || domain.host == ours.host)
 }
 
 async fn is_held(io: &Io, path: &str) -> Option<bool> {

@@ -193,6 +193,10 @@ impl File {
         self.perform(io, Op::SetMode { file: self.handle, mode }).await.map(drop)
     }
 
+    pub(crate) async fn set_owner(&self, io: &Io, uid: u32, gid: u32) -> Result<()> {
+        self.perform(io, Op::SetOwner { file: self.handle, uid, gid }).await.map(drop)
+    }
+
     /// Gives this file a mode, as far as we are allowed to and the file system has one.
     pub(crate) async fn try_set_mode(&self, io: &Io, mode: u32) -> Result<()> {
         match self.set_mode(io, mode).await {
@@ -205,10 +209,9 @@ impl File {
     pub(crate) async fn copy_permissions(&self, io: &Io, path: &str, old: &Stat) -> Result<()> {
         let now = self.stat(io).await?;
         if (old.uid, old.gid) != (now.uid, now.gid) {
-            let set_owner = |uid| Op::SetOwner { file: self.handle, uid, gid: old.gid };
             // Only root may give a file away, but a member of the group may keep the group.
-            if io.log_err(self.perform(io, set_owner(old.uid)).await).is_none() {
-                io.log_err(self.perform(io, set_owner(now.uid)).await);
+            if io.log_err(self.set_owner(io, old.uid, old.gid).await).is_none() {
+                io.log_err(self.set_owner(io, now.uid, old.gid).await);
             }
         }
         if io.is_native() {

@@ -6,6 +6,13 @@ use super::host::{Entry, Kind, Op, Reply};
 use super::io::Io;
 use super::path;
 
+/// What to do about missing parent folders.
+#[derive(Clone, Copy)]
+pub(crate) enum Parents {
+    Create(Durability),
+    MustExist,
+}
+
 impl Io {
     /// The names in a folder, sorted.
     pub async fn list(&self, path: &str) -> Result<Vec<Entry>> {
@@ -67,6 +74,18 @@ impl Io {
     /// Makes sure that `path` is a folder and not a link to one. `true` if it had to be made.
     pub async fn create_real_dir(&self, path: &str, mode: u32, durability: Durability) -> Result<bool> {
         let made = self.create_dir_all(path, mode, durability).await?;
+        self.require_real_dir(path, made).await
+    }
+
+    /// Like [`create_real_dir`](Self::create_real_dir), for one of our folders that go with their last entry.
+    pub(crate) async fn create_transient_dir(&self, path: &str, parents: Parents) -> Result<bool> {
+        match parents {
+            Parents::Create(durability) => self.create_real_dir(path, 0o777, durability).await,
+            Parents::MustExist => self.require_real_dir(path, self.create_dir(path, 0o777).await?).await,
+        }
+    }
+
+    async fn require_real_dir(&self, path: &str, made: bool) -> Result<bool> {
         if !made && let Some(stat) = self.lstat(path).await? {
             require_folder(stat.kind, path)?;
         }

@@ -17,7 +17,7 @@ const WEAK_SANDBOX: Place = Place { namespace: 2, procfs: Procfs::Outer, ..LINUX
 const OTHER_KERNEL: Place = Place { kernel: 9, ..LINUX };
 const WITHOUT_PROC: Place = Place { procfs: Procfs::Missing, ..LINUX };
 
-const PLACES: [Place; 12] = [
+const PLACES: [Place; 14] = [
     LINUX,
     Place { host: "renamed", ..LINUX },
     Place { time_offset: 500, ..LINUX },
@@ -30,6 +30,9 @@ const PLACES: [Place; 12] = [
     Place::MAC,
     Place { host: "renamed", ..Place::MAC },
     Place { host: "desktop", ..Place::WINDOWS },
+    // Other machines of the same kind, on a shared folder.
+    Place { host: "other mac", kernel: 7, ..Place::MAC },
+    Place { host: "other desktop", kernel: 8, ..Place::WINDOWS },
 ];
 
 const fn on_wasm(place: Place) -> Place {
@@ -84,7 +87,8 @@ fn a_dead_holder_is_known_at_once_wherever_there_is_proof() {
         // A witness.
         (SANDBOX, LINUX, true),
         (WEAK_SANDBOX, SANDBOX, true),
-        (Place::MAC, on_wasm(Place { host: "renamed", ..Place::MAC }), true),
+        (Place::MAC, on_wasm(reusing(Place::MAC)), true),
+        (Place::MAC, Place { host: "renamed", ..Place::MAC }, false),
         (on_wasm(Place::MAC), reusing(Place::MAC), true),
         (on_wasm(SANDBOX), LINUX, false),
         (SANDBOX, on_wasm(LINUX), false),
@@ -114,10 +118,13 @@ fn a_dead_holder_is_known_at_once_wherever_there_is_proof() {
 
 #[test]
 fn without_proof_a_lease_lasts_five_seconds_from_its_renewal_and_any_other_claim_until_it_is_stale() {
-    for (first, next, free_after) in [
-        (lease(0), acquire(json!({ "timeout_ms": 60_000 })), Some(5000)),
-        (acquire(json!({})), acquire(json!({ "timeout_ms": 60_000, "stale_ms": 3000 })), Some(3000)),
-        (acquire(json!({})), lease(60_000), None),
+    for (first, asks_after, next, free_after) in [
+        (lease(0), 0, acquire(json!({ "timeout_ms": 60_000 })), Some(5000)),
+        (acquire(json!({})), 0, acquire(json!({ "timeout_ms": 60_000, "stale_ms": 3000 })), Some(3000)),
+        (acquire(json!({})), 0, lease(60_000), None),
+        (acquire(json!({})), 595_000, lease(10_000), Some(600_000)),
+        (acquire(json!({})), 700_000, lease(2000), Some(701_500)),
+        (acquire(json!({})), 700_000, acquire(json!({ "timeout_ms": 9000, "stale_ms": 1e300 })), None),
     ] {
         let machine = Machine::new(0);
         let (mut holder, mut waiter) = (machine.spawn_in(OTHER_KERNEL), machine.spawn());
@@ -125,8 +132,47 @@ fn without_proof_a_lease_lasts_five_seconds_from_its_renewal_and_any_other_claim
         machine.wait(2500);
         holder.call(&json!(["renew_lock", held["claim"]]));
         let renewed = machine.now();
+        machine.wait(asks_after);
         let waited = gets(&mut waiter, &next).then(|| (machine.now() - renewed) / 100 * 100);
         assert_eq!(waited, free_after);
+    }
+}
+
+#[test]
+fn a_claim_that_aged_while_its_machine_slept_stays_if_it_is_renewed_in_time() {
+    // The waiter sleeps too, at any step of its wait.
+    for (steps_before_sleep, renews) in (1..40).flat_map(|steps| [(steps, true), (steps, false)]) {
+        let machine = Machine::new(0);
+        let (mut holder, mut waiter) = (machine.spawn_in(OTHER_KERNEL), machine.spawn());
+        let renew = json!(["renew_lock", holder.call(&acquire(json!({})))["claim"]]);
+        waiter.begin(&acquire(json!({ "timeout_ms": 3_602_000 })));
+        assert!((0..steps_before_sleep).all(|_| waiter.step().is_none()));
+        machine.wait(3_600_000);
+        let woke = machine.now();
+        while machine.now() < woke + 900 {
+            assert!(waiter.step().is_none(), "evicted at once, after {steps_before_sleep} steps");
+        }
+        if renews {
+            assert_eq!(holder.call(&renew), json!(null));
+        }
+        assert_eq!(waiter.finish().value["id"].is_number(), !renews, "after {steps_before_sleep} steps");
+    }
+}
+
+#[test]
+fn a_copy_of_a_released_claim_holds_nothing_where_there_are_witnesses() {
+    for place in [LINUX, Place::MAC, on_wasm(Place::WINDOWS)] {
+        let machine = Machine::new(0);
+        let mut holder = machine.spawn_in(place);
+        for asks_itself in [false, true] {
+            let held = holder.call(&acquire(json!({})));
+            let claim = held["claim"].as_str().unwrap();
+            let content = machine.read(claim).unwrap();
+            holder.call(&json!(["release_lock", held["id"]]));
+            machine.write(claim, content);
+            let asker = if asks_itself { &mut holder } else { &mut machine.spawn_in(place) };
+            assert!(gets(asker, &acquire(json!({}))), "{place:?}");
+        }
     }
 }
 

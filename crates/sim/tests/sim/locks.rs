@@ -147,7 +147,7 @@ fn a_wait_ends_with_its_budget_even_in_retries() {
         );
         let waited = machine.now() - START_MS;
         assert!(waited == 30 || (fault.is_some() && waited < 30));
-        assert_eq!(machine.world().disk.paths(CLAIMS).len(), 1);
+        assert_eq!(machine.world().disk.paths(CLAIMS).len(), 2, "the .gitignore and the holder's claim");
     }
 }
 
@@ -213,7 +213,7 @@ fn an_exiting_holder_keeps_the_lock_until_it_is_dead_or_elsewhere_for_a_second()
     let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
     let id = holder.call(&acquire(0, "exclusive"));
     holder.call(&json!(["mark_locks_exiting"]));
-    assert!(machine.world().disk.paths(CLAIMS)[0].starts_with(&format!("{CLAIMS}/exiting@{START_MS}.")));
+    assert!(machine.world().disk.paths(CLAIMS)[1].starts_with(&format!("{CLAIMS}/exiting@{START_MS}.")));
     assert_eq!(waiter.call(&acquire(3000, "exclusive")), json!({ "error": "ELOCKTIMEOUT" }));
     holder.call(&json!(["release_lock", id["id"]]));
     assert_eq!(machine.world().disk.paths(CLAIMS), [""; 0]);
@@ -296,4 +296,42 @@ fn a_frozen_release_delays_no_other_file() {
     }
     both[1].finish();
     assert_eq!(machine.now(), START_MS);
+}
+
+#[test]
+fn a_claim_is_hidden_from_git_however_it_overlaps_with_the_last_release() {
+    let gitignore = format!("{CLAIMS}/.gitignore");
+    for (release_steps, acquire_steps) in (0..8).flat_map(|first| (0..16).map(move |then| (first, then))) {
+        let machine = Machine::new(0);
+        let (mut leaver, mut comer) = (machine.spawn(), machine.spawn());
+        let held = leaver.call(&acquire(0, "exclusive"));
+        leaver.begin(&json!(["release_lock", held["id"]]));
+        comer.begin(&acquire(2000, "exclusive"));
+        for (process, steps) in [(&mut leaver, release_steps), (&mut comer, acquire_steps)] {
+            (0..steps).find_map(|_| process.step());
+        }
+        for process in [&mut leaver, &mut comer].into_iter().filter(|process| process.is_busy()) {
+            process.finish();
+        }
+        let context = format!("after {release_steps} and {acquire_steps} steps");
+        assert!(machine.read(&gitignore).is_some_and(|text| text.starts_with("*\n")), "{context}");
+        comer.call(&json!(["release_all_locks"]));
+        assert_eq!(machine.world().disk.paths("/d"), [""; 0], "{context}");
+    }
+}
+
+#[test]
+fn a_waiter_remakes_the_locked_paths_folder_only_if_it_was_asked_to() {
+    for (create_parents, steps) in (0..30).flat_map(|steps| [(true, steps), (false, steps)]) {
+        let machine = Machine::new(0);
+        let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
+        holder.call(&acquire(0, "exclusive"));
+        let options = lock(json!({ "timeout_ms": 2000, "create_parents": create_parents }));
+        waiter.begin(&json!(["acquire_lock", "/d/file", options]));
+        assert!((0..steps).all(|_| waiter.step().is_none()));
+        machine.world().disk.remove("/d");
+        let outcome = waiter.finish().value;
+        let is_remade = !machine.world().disk.paths("").is_empty();
+        assert_eq!((outcome["error"] != "ENOENT", is_remade), (create_parents, create_parents), "{steps}");
+    }
 }

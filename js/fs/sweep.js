@@ -6,7 +6,7 @@ import { checkPath } from "../support/paths.js";
  * @typedef {object} SweepOptions
  * @property {number} [maxAgeMs] Files older than this go.
  * @property {number} [maxFiles] The oldest files go until this many are left.
- * @property {number} [maxEntries] How many files one sweep looks at, 1000 by default.
+ * @property {number} [maxEntries] How many files one sweep looks at, by default 1000 more than `maxFiles`.
  * @property {number} [maxRemovals] How many files one sweep removes, 200 by default.
  * @property {readonly string[]} [prefixes] Only names with one of these beginnings count.
  * @property {readonly string[]} [suffixes] Only names with one of these endings count.

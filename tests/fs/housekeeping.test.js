@@ -15,6 +15,7 @@ function folderOf(count) {
   for (const n of times(count)) age(write(join(dir, `${100 + n}.log`), ""), (n + 0.5) * MINUTE);
   return dir;
 }
+const visibleIn = (dir) => filesIn(dir).filter((name) => !name.endsWith(".diagnostic"));
 const newest = (count) => times(count).map((n) => `${100 + n}.log`);
 
 test("a sweep removes by age and by count, oldest first, and only the files that it is told to", async () => {
@@ -58,13 +59,18 @@ test("bounded sweeps reach every file in one round", () => {
   assert.deepEqual(filesIn(dir), newest(45));
 });
 
-test("bounded sweeps come down to maxFiles, and not below", () => {
-  for (const maxEntries of [4, 12]) {
+test("bounded sweeps come down to the newest maxFiles, however few files each may look at", () => {
+  for (const maxEntries of [4, 8, 12]) {
     const dir = folderOf(40);
     for (const _ of times(40)) sweepDirSync(dir, { maxFiles: 8, maxEntries });
-    assert.equal(filesIn(dir).length, 8);
-    if (maxEntries > 8) assert.deepEqual(filesIn(dir), newest(8));
+    assert.deepEqual(filesIn(dir), newest(8));
   }
+});
+
+test("by default a sweep of a large folder removes none of the newest", () => {
+  const dir = folderOf(1300);
+  assert.equal(sweepDirSync(dir, { maxFiles: 1200 }).removed, 100);
+  assert.deepEqual(filesIn(dir), newest(1200).sort());
 });
 
 test("a payload is inline up to the limit in bytes, and else a file that can be probed", async () => {
@@ -94,23 +100,51 @@ test("a payload is private", posixOnly, async () => {
 test("now and then old payloads and diagnostics go, and nobody else's files", async () => {
   const dir = tempDir();
   const stage = () => stagePayload("x", { dir, inlineMaxBytes: 0 });
+  await Promise.all(["old", "gone"].map((id) => recordDiagnostic(dir, id, {})));
+  fs.rmSync(join(dir, "gone.jsonl"));
   const old = [
     age((await stage()).path, 61 * MINUTE),
-    age(write(join(dir, "old.jsonl"), ""), 8 * 1440 * MINUTE),
+    age(join(dir, "old.jsonl"), 8 * 1440 * MINUTE),
+    ...["old", "gone"].map((id) => join(dir, `.${id}.jsonl.diagnostic`)),
   ];
-  const theirs = age(write(join(dir, "settings.json"), ""), 1e10);
+  const theirs = ["settings.json", "chat.jsonl", "my.payload"].map((name) =>
+    age(write(join(dir, name), ""), 1e10),
+  );
   for (let tries = 0; old.some(fs.existsSync); tries++) {
     assert.ok(tries < 1000);
     await Promise.all([stage(), recordDiagnostic(dir, "s", {})]);
   }
-  assert.ok(fs.existsSync(theirs));
+  assert.deepEqual(theirs.filter(fs.existsSync), theirs);
+});
+
+test("only our own diagnostics count towards the 200 that stay", async () => {
+  const dir = tempDir();
+  for (const n of times(10)) write(join(dir, `theirs-${n}.jsonl`), "");
+  for (const n of times(205)) {
+    await recordDiagnostic(dir, `${n}`, {});
+    age(join(dir, `${n}.jsonl`), (300 - n) * MINUTE);
+  }
+  for (let tries = 0; fs.existsSync(join(dir, "4.jsonl")); tries++) {
+    assert.ok(tries < 1000);
+    await recordDiagnostic(dir, "204", {});
+  }
+  assert.deepEqual([fs.existsSync(join(dir, "5.jsonl")), visibleIn(dir).length], [true, 210]);
+});
+
+test("a file that has a session's name but is not ours is never trimmed", async () => {
+  const dir = tempDir();
+  const theirs = '"theirs"\n'.repeat(10);
+  write(join(dir, "s.jsonl"), theirs);
+  for (const n of times(100)) await recordDiagnostic(dir, "s", n, { maxBytes: 96 });
+  assert.equal(read(join(dir, "s.jsonl")), `${theirs}0\n1\n2\n`);
+  assert.match(read(join(dir, "s+.jsonl")), /^[\d\n]{1,90}98\n99\n$/);
 });
 
 test("a session id never becomes a path", async () => {
   const dir = tempDir();
   for (const id of ["../../x", "a\\b:c\0", undefined, "é".repeat(300)])
     await recordDiagnostic(join(dir, "d"), id, {});
-  assert.deepEqual(filesIn(dir), [
+  assert.deepEqual(visibleIn(dir), [
     "d/.._.._x.jsonl",
     `d/${"_".repeat(96)}.jsonl`,
     "d/a_b_c_.jsonl",

@@ -15,7 +15,7 @@ options! {
     AppendOptions { max_bytes, mode, fail_open = false }
     SweepOptions {
         max_age_ms, max_files, prefixes, suffixes, probability = 1.0,
-        max_entries = Self::default().max_entries, max_removals = Self::default().max_removals
+        max_entries, max_removals = Self::default().max_removals
     }
 }
 
@@ -48,7 +48,7 @@ calls! {
     fn probe_payload(io: &Io, path: &str, bytes: u64) -> Option<payload::Damage> { payload::probe(io, path, bytes).await }
     fn remove_payload(io: &Io, path: &str) -> Option<bool> { io.log_err(io.unlink(path).await) }
     fn diagnostic_path(folder: &str, session_id: &str) -> String { diagnostic::file_path(folder, session_id) }
-    fn record_diagnostic(io: &Io, thread: &Thread, path: &str, json: &str, max_bytes: u64, lock: lock::Options) -> () {
-        diagnostic::record(io, path, json, max_bytes, &lock, &thread.cursors).await
+    fn record_diagnostic(io: &Io, path: &str, json: &str, max_bytes: u64, lock: lock::Options) -> () {
+        diagnostic::record(io, path, json, max_bytes, &lock).await
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::sweep::{SweepCursors, SweepOptions, sweep};
+use super::sweep::{SweepCursors, SweepOptions, sweep_matching};
 use crate::sys::{Access, Durability, Io, Result, path};
 
 const SUFFIX: &str = ".payload";
@@ -20,12 +20,19 @@ pub async fn stage(io: &Io, folder: &str, text: &[u8], cursors: &SweepCursors) -
     }
     let options = SweepOptions {
         max_age_ms: Some(MAX_AGE_MS),
-        suffixes: Some(vec![SUFFIX.into()]),
         probability: SWEEP_PROBABILITY,
         ..SweepOptions::default()
     };
-    io.log_err(sweep(io, folder, options, cursors).await);
+    io.log_err(sweep_matching(io, folder, options, cursors, is_staged).await);
     written.map(|_| path)
+}
+
+/// Whether `name` is one that [`stage`] makes. The caller's folder may hold other `*.payload` files.
+fn is_staged(name: &str) -> bool {
+    let parts = name.strip_suffix(SUFFIX).and_then(|stem| stem.split_once('-'));
+    parts.is_some_and(|(time, random)| {
+        time.parse::<u64>().is_ok() && random.len() == 16 && u64::from_str_radix(random, 16).is_ok()
+    })
 }
 
 /// What can happen to a staged file.

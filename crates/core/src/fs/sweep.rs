@@ -1,6 +1,5 @@
 //! Keeping a folder of disposable files small, with a bounded amount of work for each call.
 
-use std::collections::BinaryHeap;
 use std::sync::Mutex;
 
 use serde::Serialize;
@@ -9,6 +8,8 @@ use ts_rs::TS;
 use crate::owner::Tag;
 use crate::sys::{Io, Kind, Result, if_present, locked, path};
 
+const DEFAULT_MAX_ENTRIES: usize = 1000;
+
 /// What to remove, and how much work to put into it.
 #[derive(Clone, Debug)]
 pub struct SweepOptions {
@@ -16,8 +17,8 @@ pub struct SweepOptions {
     pub max_age_ms: Option<f64>,
     /// The oldest files go until this many are left.
     pub max_files: Option<usize>,
-    /// How many files one sweep looks at.
-    pub max_entries: usize,
+    /// How many files one sweep looks at. It looks at more where `max_files` needs that.
+    pub max_entries: Option<usize>,
     /// How many files one sweep removes.
     pub max_removals: usize,
     /// Only names with one of these beginnings count. `None` is every name.
@@ -33,7 +34,7 @@ impl Default for SweepOptions {
         Self {
             max_age_ms: None,
             max_files: None,
-            max_entries: 1000,
+            max_entries: None,
             max_removals: 200,
             prefixes: None,
             suffixes: None,
@@ -59,6 +60,17 @@ pub struct SweepCursors(Mutex<Vec<(String, String)>>);
 
 /// Sweeps the regular files of `folder`. It never follows a link in it, nor enters a folder.
 pub async fn sweep(io: &Io, folder: &str, options: SweepOptions, cursors: &SweepCursors) -> Result<Swept> {
+    sweep_matching(io, folder, options, cursors, |_| true).await
+}
+
+/// Like [`sweep`], for the files whose names `is_ours` accepts.
+pub(super) async fn sweep_matching(
+    io: &Io,
+    folder: &str,
+    options: SweepOptions,
+    cursors: &SweepCursors,
+    is_ours: fn(&str) -> bool,
+) -> Result<Swept> {
     if !io.chance(options.probability) {
         return Ok(Swept::default());
     }
@@ -72,15 +84,16 @@ pub async fn sweep(io: &Io, folder: &str, options: SweepOptions, cursors: &Sweep
         // Whoever holds a lock file that is removed no longer keeps anyone out.
         let is_lock =
             entry.name.ends_with(".lock") || (folder.ends_with(".claims") && Tag::of(&entry).is_some());
-        if wanted && entry.kind == Kind::File && !is_lock {
+        if wanted && is_ours(&entry.name) && entry.kind == Kind::File && !is_lock {
             files.push(path::join(folder, &entry.name));
         }
     }
-    let total = files.len();
-    let window = next_window(io, cursors, folder, files, options.max_entries);
+    let size = window_size(&options, files.len());
+    let window = next_window(io, cursors, folder, files, size);
     let oldest_first = by_age(io, &window).await;
 
-    let surplus = options.max_files.map_or(0, |max| surplus(oldest_first.len(), window.len(), total, max));
+    // Each of these has `max_files` newer ones in the window alone, so none is among the folder's newest.
+    let surplus = options.max_files.map_or(0, |max| oldest_first.len().saturating_sub(max));
     let cutoff = options.max_age_ms.map_or(f64::NEG_INFINITY, |age| io.now() as f64 - age);
     let mut removed = 0;
     for (rank, (modified_ms, file)) in oldest_first.into_iter().enumerate().take(options.max_removals) {
@@ -94,20 +107,20 @@ pub async fn sweep(io: &Io, folder: &str, options: SweepOptions, cursors: &Sweep
 /// The files that are still there, oldest first, with their mtimes.
 pub(crate) async fn by_age<'a>(io: &Io, files: &'a [String]) -> Vec<(f64, &'a String)> {
     let stats = io.lstat_each(files).await.into_iter().map(|stat| io.log_err(stat).flatten());
-    // A heap, because a slice's sort would add kilobytes to every WASM module.
-    let by_micros: BinaryHeap<_> =
-        stats.zip(files).filter_map(|(stat, file)| Some(((stat?.modified_ms * 1e3) as i64, file))).collect();
-    by_micros.into_sorted_vec().into_iter().map(|(micros, file)| (micros as f64 / 1e3, file)).collect()
+    let mut aged: Vec<_> =
+        stats.zip(files).filter_map(|(stat, file)| Some((stat?.modified_ms, file))).collect();
+    aged.sort_unstable_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(other.1)));
+    aged
 }
 
-/// How many of the oldest of the files `seen` in a window are past `max_files`.
-fn surplus(seen: usize, window: usize, total: usize, max_files: usize) -> usize {
-    if window == total || window > max_files {
-        // Certain: each of them has that many newer ones in the window alone.
-        return seen.saturating_sub(max_files);
+/// How many of a folder's `total` files to look at. Only a window larger than `max_files` can show that a file is
+/// past that count.
+fn window_size(options: &SweepOptions, total: usize) -> usize {
+    let max_files = options.max_files.filter(|&max_files| total > max_files).unwrap_or(0);
+    match options.max_entries {
+        Some(max_entries) if max_entries > max_files || max_entries == 0 => max_entries,
+        max_entries => max_files.saturating_add(max_entries.unwrap_or(DEFAULT_MAX_ENTRIES)),
     }
-    // The window is too small to prove it of any file, so it gives up its share.
-    (total.saturating_sub(max_files) as u64 * window as u64).div_ceil(total as u64) as usize
 }
 
 /// The files to look at this time. Each sweep goes on where this thread's last one stopped, and a

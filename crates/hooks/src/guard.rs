@@ -82,7 +82,8 @@ pub async fn purge(io: &Io, folder: &str) -> Result<usize> {
     if path::name(folder) == FOLDER_NAME && is_link(io, folder).await? {
         return Err(Error::new(Code::Loop, "refusing to delete through a symbolic link").at(folder));
     }
-    let unbounded = SweepOptions { max_entries: usize::MAX, max_removals: usize::MAX, ..Default::default() };
+    let unbounded =
+        SweepOptions { max_entries: Some(usize::MAX), max_removals: usize::MAX, ..Default::default() };
     sweep(io, folder, unbounded, &SweepCursors::default()).await
 }
 

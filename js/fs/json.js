@@ -24,6 +24,13 @@ import { Update } from "./update.js";
  */
 
 /**
+ * The value that the file now has. It is not the callback's result if another program's change was merged in.
+ * @param {unknown} result
+ * @param {import("../generated/calls.js").Content} [written]
+ */
+const mergedOr = (result, written) => (written?.found === "value" ? written.value : result);
+
+/**
  * @template [T=any]
  * @overload
  * @param {string | URL} path
@@ -32,7 +39,7 @@ import { Update } from "./update.js";
  * @returns {Promise<T | undefined>}
  */
 /**
- * An empty `initial` tells nothing of the value's shape.
+ * An empty `initial` says nothing about the value's shape.
  * @overload
  * @param {string | URL} path
  * @param {(value: any) => unknown} update
@@ -42,7 +49,8 @@ import { Update } from "./update.js";
 /**
  * Changes a JSON file under the lock on `path`, and keeps every byte outside the change. `update` is called once,
  * and returns the new value or mutates the one it gets. An unchanged value is not written. A file that does not
- * parse is `EBADJSON`, and stays as it is.
+ * parse is `EBADJSON`, and stays as it is. What another program saves meanwhile is kept, and if both changed one
+ * value, it is `ECOMPROMISED`.
  * @template [T=any]
  * @overload
  * @param {string | URL} path
@@ -63,8 +71,7 @@ export async function updateJson(path, update, options) {
       const { result, write } = job.finish(
         await update(job.begin(await asyncCalls.readDocument(job.path, job.onCorrupt))),
       );
-      if (write) await asyncCalls.writeDocument(...write);
-      return result;
+      return mergedOr(result, write && (await asyncCalls.writeDocument(...write)));
     });
   } catch (error) {
     return failedWrite(error, job.failOpen && !job.isInCallback) || undefined;
@@ -111,8 +118,7 @@ export function updateJsonSync(path, update, options) {
     return job.hold.duringSync(() => {
       const returned = update(job.begin(calls.readDocument(job.path, job.onCorrupt)));
       const { result, write } = job.finish(checkSyncResult("update", returned));
-      if (write) calls.writeDocument(...write);
-      return result;
+      return mergedOr(result, write && calls.writeDocument(...write));
     });
   } catch (error) {
     return failedWrite(error, job.failOpen && !job.isInCallback) || undefined;

@@ -6,12 +6,12 @@ import { UpdateCall } from "../support/callback.js";
 import { checkJson } from "../support/json.js";
 import { checkFilePath } from "../support/paths.js";
 
-/** @import { Content } from "../generated/calls.js" */
+/** @import { Content, JsonText } from "../generated/calls.js" */
 
 const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
 
 export class Update {
-  /** @type {{ call: UpdateCall, before: string | undefined } | undefined} */
+  /** @type {{ call: UpdateCall, before: JsonText | undefined, found: Content["found"] } | undefined} */
   #begun;
   /** While the callback runs, an error is the caller's own. */
   isInCallback = false;
@@ -77,7 +77,11 @@ export class Update {
   begin(content) {
     const value = content.found === "value" ? content.value : this.initial && JSON.parse(this.initial);
     const call = new UpdateCall(this.update, value);
-    this.#begun = { call, before: content.found === "corrupt" ? undefined : call.argumentJson() };
+    this.#begun = {
+      call,
+      before: /** @type {JsonText | undefined} */ (call.argumentJson()),
+      found: content.found,
+    };
     this.isInCallback = true;
     return value;
   }
@@ -88,15 +92,16 @@ export class Update {
    */
   finish(returned) {
     if (!this.#begun) throw new Error("an update must begin before it can finish");
-    const { result, json: after } = this.#begun.call.finish(returned);
+    const { call, before, found } = this.#begun;
+    const { result, json: after } = call.finish(returned);
     this.isInCallback = false;
-    if (after === undefined || after === this.#begun.before) return { result };
+    if (after === undefined || (after === before && found !== "corrupt")) return { result };
     if (this.#lockError) throw this.#lockError;
     return {
       result,
       write: /** @type {const} */ ([
         this.path,
-        after,
+        { before, after, wasInFile: found === "value" },
         this.onCorrupt,
         { ...this.how, fence: this.hold.fence },
       ]),

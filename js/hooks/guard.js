@@ -6,6 +6,8 @@ import { UpdateCall } from "../support/callback.js";
 import { currentOrNoDir } from "../support/paths.js";
 import { calls, checkAnyPath, checkObject } from "./core.js";
 
+/** @import { JsonText } from "../generated/calls.js" */
+
 /** @typedef {Record<string, any>} GuardState */
 
 /** Python tries the variables in this order, and Node in another. */
@@ -13,22 +15,6 @@ function tempDir() {
   const { TMPDIR, TEMP, TMP } = process.env;
   return checkAnyPath("TMPDIR", TMPDIR || TEMP || TMP || builtin("node:os").tmpdir());
 }
-
-/**
- * @param {string} file
- * @param {string} name
- * @param {GuardState} state
- * @param {string | null} [fence]
- * @returns {boolean}
- */
-const write = (file, name, state, fence) =>
-  calls.writeGuardState(
-    file,
-    JSON.stringify(checkObject(name, state)),
-    tempDir(),
-    process.geteuid?.(),
-    fence,
-  );
 
 /**
  * The CRC-32 of `text` in UTF-8, in decimal. It is zlib's, not that of `cksum(1)`.
@@ -73,11 +59,18 @@ export const readGuardState = (path) => calls.readGuardState(checkAnyPath("path"
  * @param {GuardState} data
  * @returns {boolean}
  */
-export const writeGuardState = (path, data) => write(checkAnyPath("path", path), "data", data);
+export const writeGuardState = (path, data) =>
+  calls.writeGuardState(
+    checkAnyPath("path", path),
+    JSON.stringify(checkObject("data", data)),
+    tempDir(),
+    process.geteuid?.(),
+  );
 
 /**
  * Reads, calls `update` once and writes, under `withLockSync`'s lock on `path`. Where that lock cannot be had it
- * warns and goes on, because a guard must not stop the agent.
+ * warns and goes on, because a guard must not stop the agent. What a hook without the lock wrote meanwhile is kept.
+ * If both changed one value, it warns and writes nothing.
  * @param {string | URL} path
  * @param {(state: GuardState) => GuardState | void} update Returns the new state, or mutates the one it gets.
  * @returns {GuardState} The new state, even if it could not be written.
@@ -87,11 +80,12 @@ export function updateGuardState(path, update) {
   checkFunction("update", update);
   const hold = new Hold(file, { failOpen: true, timeoutMs: LOCK_TIMEOUT_MS }, "lease");
   const step = () => {
-    const state = readGuardState(file);
+    const state = calls.beginGuardUpdate(file);
     const call = new UpdateCall(update, state);
-    const { result } = call.finish(checkSyncResult("update", update(state)) ?? undefined);
-    write(file, "the result of update", result, hold.fence);
-    return result;
+    const before = /** @type {JsonText} */ (call.argumentJson());
+    const { result, json = before } = call.finish(checkSyncResult("update", update(state)) ?? undefined);
+    const place = { file, temp: tempDir(), uid: process.geteuid?.() };
+    return calls.commitGuardUpdate(place, before, json, hold.fence) ?? result;
   };
   // The lock is made in the folder, so a folder that is not safe to write gets none.
   const isSafe = calls.prepareGuardState(file, process.geteuid?.());
@@ -99,7 +93,7 @@ export function updateGuardState(path, update) {
 }
 
 /**
- * Removes the `.json` files in `dir` that are over four hours old, and tells how many.
+ * Removes the `.json` files in `dir` that are over four hours old, and returns how many.
  * @param {string | URL} dir
  * @returns {number}
  */

@@ -11,36 +11,47 @@ function checkStrings(name, list) {
 }
 
 /**
+ * @typedef {object} SettingsOptions
+ * @property {readonly string[]} [userOwned] Dotted paths of values that the template never replaces or removes, by
+ *   default `["permissions.defaultMode"]`.
+ * @property {string | Uint8Array | null | undefined} [previous] The template that was installed before. What only it
+ *   had is removed, unless the user has changed it.
+ */
+
+/**
  * @param {unknown} existing
  * @param {unknown} rendered
- * @param {{ userOwned?: readonly string[] }} options
+ * @param {SettingsOptions} options
  */
-const sides = (existing, rendered, { userOwned = ["permissions.defaultMode"] }) =>
+const checked = (existing, rendered, { userOwned = ["permissions.defaultMode"], previous }) =>
   /** @type {const} */ ([
-    checkData("existing", existing ?? ""),
-    checkData("rendered", rendered),
+    {
+      existing: checkData("existing", existing ?? ""),
+      rendered: checkData("rendered", rendered),
+      previous: checkData("previous", previous ?? ""),
+    },
     checkStrings("userOwned", userOwned),
   ]);
 
 /**
- * The text to install: the template `rendered`, with the values that the user owns taken from `existing`.
- * Text that is not a JSON object is `EBADJSON`, with `line` and `column`.
+ * The user's file with the template `rendered` installed. Objects merge by key, arrays gain the items that they lack,
+ * and the template wins any other value. Text that is not a JSON object is `EBADJSON`, with `line` and `column`.
  * @param {string | Uint8Array | null | undefined} existing The user's file, if there is one. Bytes may be UTF-16.
  * @param {string | Uint8Array} rendered
- * @param {{ userOwned?: readonly string[] }} [options] Dotted paths, by default `["permissions.defaultMode"]`.
+ * @param {SettingsOptions} [options]
  * @returns {string}
  */
 export const mergeSettingsJson = (existing, rendered, options) =>
-  calls.mergeSettingsJson(...sides(existing, rendered, checkOptions(options, "userOwned")));
+  calls.mergeSettingsJson(...checked(existing, rendered, checkOptions(options, "userOwned", "previous")));
 
 /**
- * Whether `existing` needs the template installed again. A missing or broken file does.
+ * Whether `mergeSettingsJson` would change a value of `existing`. A missing or broken file has drifted.
  * @param {string | Uint8Array | null | undefined} existing
  * @param {string | Uint8Array} rendered
- * @param {{ userOwned?: readonly string[], ignoreEnv?: readonly string[] }} [options] `ignoreEnv` lists keys of `env`.
+ * @param {SettingsOptions & { ignoreEnv?: readonly string[] }} [options] `ignoreEnv` lists keys of `env`.
  * @returns {boolean}
  */
 export function settingsDrifted(existing, rendered, options) {
-  const { ignoreEnv = [], ...rest } = checkOptions(options, "userOwned", "ignoreEnv");
-  return calls.settingsDrifted(...sides(existing, rendered, rest), checkStrings("ignoreEnv", ignoreEnv));
+  const { ignoreEnv = [], ...rest } = checkOptions(options, "userOwned", "previous", "ignoreEnv");
+  return calls.settingsDrifted(...checked(existing, rendered, rest), checkStrings("ignoreEnv", ignoreEnv));
 }

@@ -147,7 +147,7 @@ for (const suffix of ["", "Sync"]) {
 
     test("a file that does not parse stays, or is set aside", async () => {
       for (const [broken, line, column] of [
-        [Buffer.from('{\n  "a": 1,\n}'), 3, 1],
+        [Buffer.from('{\n  "a":\n}'), 3, 1],
         [Buffer.from('{"a":"caf\xe9"}', "latin1"), 1, 10],
       ]) {
         const path = write(freshPath(), broken);

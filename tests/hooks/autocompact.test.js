@@ -41,6 +41,8 @@ test("the first source with the key decides, even with a bad value", () => {
     write(local, save(setting("30")));
     finds("configured", "30", "settings.local.json");
   }
+  write(local, `// mine\n{"env": {"${KEY}": "35",},}`);
+  finds("configured", "35", "settings.local.json");
   env[KEY] = "";
   finds("invalid", "", "process env");
 });

@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import * as hooks from "codex-pair-state/hooks";
 import { withLockSync } from "codex-pair-state/lock";
 import { age, filesIn, posixOnly, ROOT, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
-import { race } from "../support/processes.js";
+import { inProcess, race } from "../support/processes.js";
 
 const { guardStateDir, guardStateFile, readGuardState, updateGuardState, writeGuardState } = hooks;
 const HOUR = 3_600_000;
@@ -117,6 +117,33 @@ test("an update holds the lock of /lock, and a failed one changes nothing", () =
   assert.throws(() => updateGuardState(file, (state) => state.count++), /result of update must be an object/);
   assert.throws(() => writeGuardState(file, []), /^TypeError.*data/);
   assert.deepEqual([read(file), fs.readdirSync(guardStateDir())], ['{"count":1}\n', ["s.json"]]);
+});
+
+test("an update keeps what a Python hook writes meanwhile, and warns where both changed one value", async (t) => {
+  const data = { file: guardStateFile("s"), entry: pathToFileURL(join(ROOT, "dist", "hooks.mjs")).href };
+  const body = async ({ fs, file, entry }) => {
+    const { updateGuardState } = await import(entry);
+    const countBeside = (theirs) =>
+      updateGuardState(file, ({ n = 0 }) => {
+        fs.writeFileSync(file, theirs);
+        return { n: n + 1 };
+      });
+    return [
+      countBeside('{"list": [\n1]}'),
+      fs.readFileSync(file, "utf8"),
+      countBeside('{"n": 5, "list": [1]}'),
+    ];
+  };
+  const child = inProcess(t, body, data);
+  assert.deepEqual(await child.result(), [{ list: [1], n: 1 }, '{"list":[1],"n":1}\n', { n: 2 }]);
+  assert.match(child.output.stderr, /^.*ECOMPROMISED: another program changed "n" too.*\n$/);
+  assert.equal(read(data.file), '{"n": 5, "list": [1]}');
+});
+
+test("an update of a stale file is written, and not swept away first", () => {
+  const file = age(write(guardStateFile("s"), '{"n":1}'), 5 * HOUR);
+  updateGuardState(file, ({ n }) => ({ n: n + 1 }));
+  assert.deepEqual(readGuardState(file), { n: 2 });
 });
 
 test("processes on both backends lose no update", async (t) => {

@@ -1,22 +1,26 @@
 //! The calls behind `readJson` and `updateJson`.
 
 use codex_pair_core::fs::WriteOptions;
-use codex_pair_core::fs::document::{self, OnCorrupt};
+use codex_pair_core::fs::document::{self, Change, OnCorrupt};
 use codex_pair_core::sys::{Io, Links};
 
-use crate::args::choices;
+use crate::args::{choices, options};
 use crate::table::calls;
 
 choices! {
     OnCorrupt { "throw" => Throw, "reset" => Reset }
 }
 
+options! {
+    Change<'a> { before, after, was_in_file }
+}
+
 calls! {
     fn read_document(io: &Io, path: &str, on_corrupt: OnCorrupt) -> document::Content {
         document::read(io, path, on_corrupt).await?
     }
-    fn write_document(io: &Io, path: &str, value: &str, on_corrupt: OnCorrupt, options: WriteOptions) -> () {
-        document::write(io, path, value, on_corrupt, options).await?
+    fn write_document(io: &Io, path: &str, change: Change, on_corrupt: OnCorrupt, options: WriteOptions) -> document::Content {
+        document::write(io, path, change, on_corrupt, options).await?
     }
     fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> document::Content {
         document::read_json(io, path, links, has_fallback).await?

@@ -7,8 +7,14 @@ use codex_pair_hooks::autocompact::{self, Detection};
 use codex_pair_hooks::build_phase::{self, BuildPhase};
 use codex_pair_hooks::{files, guard, settings, stryker, telemetry, turn};
 
+use crate::args::options;
 use crate::table::calls;
 use crate::thread::Thread;
+
+options! {
+    settings::Texts<'a> { existing, rendered, previous }
+    guard::Place<'a> { file, temp, uid }
+}
 
 calls! {
     fn validate_autocompact_pct(raw: &str) -> Option<u32> { autocompact::percent(raw) }
@@ -45,15 +51,17 @@ calls! {
     fn prepare_guard_state(io: &Io, file: &str, uid: Option<u32>) -> bool {
         io.log_err(guard::prepare(io, file, uid).await).is_some()
     }
-    fn write_guard_state(io: &Io, thread: &Thread, file: &str, state: &str, temp: &str, uid: Option<u32>, fence: Option<Fence>) -> bool {
-        io.log_err(guard::write(io, file, state, &guard::folder(temp), uid, fence, &thread.cursors).await).is_some()
+    fn write_guard_state(io: &Io, thread: &Thread, file: &str, state: &str, temp: &str, uid: Option<u32>) -> bool {
+        io.log_err(guard::write(io, guard::Place { file, temp, uid }, state, &thread.cursors).await).is_some()
+    }
+    fn begin_guard_update(io: &Io, file: &str) -> JsonBuf { guard::read_settled(io, file).await }
+    fn commit_guard_update(io: &Io, thread: &Thread, place: guard::Place, before: Json, after: &str, fence: Option<Fence>) -> Option<JsonBuf> {
+        guard::commit(io, place, before, after, fence, &thread.cursors).await
     }
     fn purge_stale_guard_state(io: &Io, folder: &str) -> usize { io.log_err(guard::purge(io, folder).await).unwrap_or(0) }
 
-    fn merge_settings_json(existing: &[u8], rendered: &[u8], user_owned: Vec<String>) -> String {
-        settings::merge(existing, rendered, &user_owned)?
-    }
-    fn settings_drifted(io: &Io, existing: &[u8], rendered: &[u8], user_owned: Vec<String>, ignore_env: Vec<String>) -> bool {
-        io.log_err(settings::drifted(existing, rendered, &user_owned, &ignore_env)).unwrap_or(true)
+    fn merge_settings_json(texts: settings::Texts, user_owned: Vec<String>) -> String { settings::merge(texts, &user_owned)? }
+    fn settings_drifted(io: &Io, texts: settings::Texts, user_owned: Vec<String>, ignore_env: Vec<String>) -> bool {
+        io.log_err(settings::drifted(texts, &user_owned, &ignore_env)).unwrap_or(true)
     }
 }

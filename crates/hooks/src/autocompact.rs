@@ -1,6 +1,7 @@
 //! Whether the agent has been told when to compact its context.
 
-use codex_pair_core::format::{Json, JsonBuf, json};
+use codex_pair_core::format::{Json, JsonBuf};
+use codex_pair_core::fs::document;
 use codex_pair_core::sys::Io;
 use codex_pair_core::sys::path::below;
 use serde::Serialize;
@@ -37,7 +38,7 @@ pub async fn detect(io: &Io, variable: Option<Json<'_>>, project: &str, user_set
     let in_project = |name| (name, below(project, &[".claude", name]));
     let user = ("user settings.json", user_settings.to_owned());
     for (source, path) in [in_project("settings.local.json"), in_project("settings.json"), user] {
-        let settings = json::read_or_log(io, &path).await;
+        let settings = document::read_or_log(io, &path).await;
         if let Some(raw) = settings.as_ref().and_then(|settings| settings.as_json().get("env")?.get(KEY)) {
             return found(raw, source);
         }

@@ -4,8 +4,8 @@
 
 use std::fmt::Write;
 
-use codex_pair_core::format::{Json, JsonBuf, hash, json};
-use codex_pair_core::fs::{self, SweepCursors, SweepOptions, WriteOptions};
+use codex_pair_core::format::{Json, JsonBuf, hash, json, text};
+use codex_pair_core::fs::{self, Snapshot, SweepCursors, SweepOptions, WriteOptions};
 use codex_pair_core::lock::Fence;
 use codex_pair_core::sys::{Code, Durability, Error, Io, Kind, MAX_FILE_BYTES, Result, path};
 
@@ -35,8 +35,7 @@ pub fn file_path(temp: &str, key: &str) -> String {
 
 /// The object in `file`, or an empty one.
 pub async fn read(io: &Io, file: &str) -> JsonBuf {
-    let state = json::read_or_log(io, file).await.filter(|state| state.as_json().is_object());
-    state.unwrap_or_else(|| Json::trusted("{}").to_buf())
+    or_empty(json::read_or_log(io, file).await.filter(|state| state.as_json().is_object()))
 }
 
 /// Makes it safe for user `uid` to lock and write `file`.
@@ -54,30 +53,97 @@ pub async fn prepare(io: &Io, file: &str, uid: Option<u32>) -> Result<()> {
     Ok(())
 }
 
-/// Replaces the state in `file`, and clears stale files beside it if its folder is ours.
-pub async fn write(
-    io: &Io,
-    file: &str,
-    state: &str,
-    own_folder: &str,
-    uid: Option<u32>,
-    fence: Option<Fence<'_>>,
-    cursors: &SweepCursors,
-) -> Result<()> {
-    // What we write, we must be able to read again.
-    let line = ascii_line(Json::parse(state).map_err(|error| error.at(file))?);
-    if line.len() as u64 > MAX_FILE_BYTES {
-        return Err(Error::from(Code::TooLarge).at(file));
-    }
-    prepare(io, file, uid).await?;
-    if path::parent(file) == Some(own_folder) {
-        io.log_err(sweep(io, own_folder, SweepOptions::default(), cursors).await);
-    }
-    let options = WriteOptions { mode: Some(0o600), fence, ..WriteOptions::UNFLUSHED };
-    fs::write_atomic(io, file, line.as_bytes(), options).await
+/// Where a state is written, and by whom.
+#[derive(Clone, Copy, Debug)]
+pub struct Place<'a> {
+    /// The state's file.
+    pub file: &'a str,
+    /// The temporary folder. Only a write into our own [`folder`] there clears stale files.
+    pub temp: &'a str,
+    /// The user, where files have one.
+    pub uid: Option<u32>,
 }
 
-/// Removes every stale file in `folder`, and tells how many.
+/// Replaces the state, and clears stale files beside it if its folder is ours.
+pub async fn write(io: &Io, place: Place<'_>, state: &str, cursors: &SweepCursors) -> Result<()> {
+    let line = ascii_line(Json::parse(state).map_err(|error| error.at(place.file))?, place.file)?;
+    prepare(io, place.file, place.uid).await?;
+    let outcome = fs::write_atomic(io, place.file, line.as_bytes(), write_options(None)).await;
+    sweep_own_folder(io, place, cursors).await;
+    outcome
+}
+
+/// Like [`read`], but waits for a Python hook that is half-way through writing the file in place.
+pub async fn read_settled(io: &Io, file: &str) -> JsonBuf {
+    let read = Snapshot::read_settled(io, file, MAX_FILE_BYTES, state_in).await;
+    or_empty(io.log_err(read.and_then(|(_, state)| state).map_err(|error| error.at(file))).flatten())
+}
+
+/// Writes the result of an update that turned `before` into `after`. If a hook that takes no lock has written the
+/// file meanwhile, the change is applied to its state, and the result is that merged state. It never fails.
+pub async fn commit(
+    io: &Io,
+    place: Place<'_>,
+    before: Json<'_>,
+    after: &str,
+    fence: Option<Fence<'_>>,
+    cursors: &SweepCursors,
+) -> Option<JsonBuf> {
+    let (file, options) = (place.file, write_options(fence));
+    let attempt = || async {
+        let after = Json::parse(after)?;
+        prepare(io, file, place.uid).await?;
+        let (snapshot, theirs) = match Snapshot::read_settled(io, file, MAX_FILE_BYTES, state_in).await {
+            // A file that is too large to read has no state to keep.
+            Err(error) if error.means_damaged() => {
+                return fs::write_atomic(io, file, ascii_line(after, file)?.as_bytes(), options)
+                    .await
+                    .map(|()| None);
+            }
+            read => read?,
+        };
+        let merged = match theirs.ok().flatten() {
+            Some(theirs) => json::rebase(Some(before), after, theirs.as_json())?,
+            None => None,
+        };
+        let line = ascii_line(merged.as_ref().map_or(after, JsonBuf::as_json), file)?;
+        fs::write_if_unchanged(io, file, line.as_bytes(), options, &snapshot).await.map(|()| merged)
+    };
+    match fs::retry_while_changed(io, attempt).await.map_err(|error| error.at(file)) {
+        Ok(merged) => {
+            sweep_own_folder(io, place, cursors).await;
+            return merged;
+        }
+        Err(error) if matches!(error.code(), Code::Compromised | Code::Changed) => io.warn(&error),
+        Err(error) => io.log(&error),
+    }
+    None
+}
+
+/// The object in a file, or `None` if the file is missing or has another value.
+fn state_in(file: &Snapshot) -> Result<Option<JsonBuf>> {
+    if !file.exists() {
+        return Ok(None);
+    }
+    Json::parse(&text::decode(file.bytes())).map(|state| state.is_object().then(|| state.to_buf()))
+}
+
+fn or_empty(state: Option<JsonBuf>) -> JsonBuf {
+    state.unwrap_or_else(|| Json::trusted("{}").to_buf())
+}
+
+fn write_options(fence: Option<Fence<'_>>) -> WriteOptions<'_> {
+    WriteOptions { mode: Some(0o600), fence, ..WriteOptions::UNFLUSHED }
+}
+
+async fn sweep_own_folder(io: &Io, place: Place<'_>, cursors: &SweepCursors) {
+    let own_folder = folder(place.temp);
+    if path::parent(place.file) == Some(&own_folder) {
+        io.log_err(sweep(io, &own_folder, SweepOptions::default(), cursors).await);
+    }
+}
+
+/// Removes every stale file in `folder`, and returns how many.
 pub async fn purge(io: &Io, folder: &str) -> Result<usize> {
     if path::name(folder) == FOLDER_NAME && is_link(io, folder).await? {
         return Err(Error::new(Code::Loop, "refusing to delete through a symbolic link").at(folder));
@@ -98,13 +164,18 @@ async fn is_link(io: &Io, path: &str) -> Result<bool> {
 }
 
 /// The Python hooks read the file in their locale's encoding, so only ASCII is safe.
-fn ascii_line(state: Json<'_>) -> String {
+fn ascii_line(state: Json<'_>, file: &str) -> Result<String> {
     let mut line = String::with_capacity(state.text().len() + 1);
-    for unit in state.text().encode_utf16() {
+    // A merged state has parts of another writer's text, which may span lines.
+    for unit in
+        state.text().encode_utf16().filter(|&unit| unit != u16::from(b'\n') && unit != u16::from(b'\r'))
+    {
         match u8::try_from(unit) {
             Ok(byte @ ..=b'~') => line.push(byte.into()),
             _ => _ = write!(line, "\\u{unit:04x}"),
         }
     }
-    line + "\n"
+    line.push('\n');
+    // What we write, we must be able to read again.
+    if line.len() as u64 > MAX_FILE_BYTES { Err(Error::from(Code::TooLarge).at(file)) } else { Ok(line) }
 }

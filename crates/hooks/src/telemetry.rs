@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use codex_pair_core::format::{Json, Map, json, lines};
+use codex_pair_core::fs::document;
 use codex_pair_core::sys::{Io, Result, path};
 use serde::Serialize;
 use ts_rs::TS;
 
 /// Whether the user has opted in. Only their home folder can say so: no project, and no variable.
 pub async fn is_enabled(io: &Io, home: &str) -> bool {
-    let consent = json::read_or_log(io, &path::below(home, &[".claude", "telemetry.json"])).await;
+    let consent = document::read_or_log(io, &path::below(home, &[".claude", "telemetry.json"])).await;
     consent.is_some_and(|consent| consent.as_json().get("enabled").is_some_and(|flag| flag.text() == "true"))
 }
 

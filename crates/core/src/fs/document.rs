@@ -1,84 +1,98 @@
-//! A JSON file that people also edit by hand: a change keeps its style, and all that it does not touch.
+//! A JSON file that people and other programs edit too: an update keeps its style, and all that it does not touch.
+
+use std::borrow::Cow;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::atomic::{self, WriteOptions, write_atomic};
-use crate::format::json::Style;
+use super::atomic::{self, WriteOptions, write_if_unchanged};
+use super::snapshot::{Snapshot, retry_while_changed};
+use crate::format::json::{Commented, MAX_DOCUMENT_BYTES};
 use crate::format::{Encoding, Json, JsonBuf, json, time};
 use crate::owner::sibling;
-use crate::sys::{Code, Error, Io, Links, Result, require_readable_size};
+use crate::sys::{Code, Error, Io, Links, Result};
 
-const INDENT: &str = "  ";
-
-/// A file's content, as it was found.
-struct Document {
-    bytes: Vec<u8>,
+/// A file's text, and how it was saved.
+struct Document<'a> {
+    /// The bytes after the byte order mark.
+    bytes: &'a [u8],
+    has_mark: bool,
     encoding: Encoding,
-    mark_len: usize,
-    text: String,
+    text: Cow<'a, str>,
 }
 
-impl Document {
-    async fn read(io: &Io, path: &str) -> Result<Self> {
-        let bytes = io.read(path).await?.unwrap_or_default();
-        let (encoding, mark_len) = Encoding::detect(&bytes);
-        Ok(Self { text: encoding.decode(&bytes[mark_len..]).into_owned(), bytes, encoding, mark_len })
+impl<'a> Document<'a> {
+    fn decode(file: &'a Snapshot) -> Self {
+        let (encoding, mark_len) = Encoding::detect(file.bytes());
+        let bytes = &file.bytes()[mark_len..];
+        Self { bytes, has_mark: mark_len > 0, encoding, text: encoding.decode(bytes) }
     }
 
-    /// `None` for a missing or empty file.
-    fn value(&self, path: &str) -> Result<Option<Json<'_>>> {
-        if self.text.trim_ascii().is_empty() {
-            return Ok(None);
-        }
-        let json = Json::parse(&self.text).map_err(|error| error.at(path))?;
+    fn parse(&self) -> Result<Commented<'_>> {
+        let parsed = Commented::parse(&self.text)?;
         // Writing it back would turn the bytes that are not valid into U+FFFD for good.
         if let Some(at) = self.text.find(char::REPLACEMENT_CHARACTER)
-            && self.encoding.encode(&self.text) != self.bytes[self.mark_len..]
+            && self.encoding.encode(&self.text) != self.bytes
         {
-            return Err(json::syntax_error("neither UTF-8 nor UTF-16", &self.text, at).at(path));
+            return Err(json::syntax_error("neither UTF-8 nor UTF-16", &self.text, at));
         }
-        Ok(Some(json))
+        Ok(parsed)
     }
 
-    /// The bytes of `value`, laid out as this file is.
-    fn render(&self, old: Option<Json<'_>>, value: Json<'_>) -> Result<Vec<u8>> {
-        let is_crlf = self.text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
-        let newline = if is_crlf { "\r\n" } else { "\n" };
-        let spliced = json::splice(old, value, Style { indent: old.map_or(INDENT, indent_of), newline })?;
-        let (leading, trailing) = match old {
-            Some(old) => {
-                let (leading, rest) =
-                    self.text.split_at(self.text.len() - self.text.trim_ascii_start().len());
-                (leading, &rest[old.text().len()..])
-            }
-            None => ("", newline),
-        };
-        let text = [leading, &spliced, trailing].concat();
-        Ok([&self.bytes[..self.mark_len], &self.encoding.encode(&text)].concat())
+    /// The bytes of `text`, saved as this file was.
+    fn encode(&self, mut text: String) -> Result<Vec<u8>> {
+        if self.has_mark {
+            text.insert(0, '\u{feff}');
+        }
+        let bytes =
+            if self.encoding == Encoding::Utf8 { text.into_bytes() } else { self.encoding.encode(&text) };
+        json::require_room(bytes.len()).map(|()| bytes)
     }
-}
-
-/// One level of a value's indentation, as its second line shows it.
-fn indent_of(value: Json<'_>) -> &str {
-    if value.text().bytes().all(|byte| b"{}[] \t\r\n".contains(&byte)) {
-        return INDENT;
-    }
-    let line =
-        value.text().split('\n').skip(1).find(|line| !line.trim_ascii().is_empty()).unwrap_or_default();
-    &line[..line.len() - line.trim_ascii_start().len()]
 }
 
 /// What a file holds.
 #[derive(Debug, Serialize, TS)]
 #[serde(tag = "found", content = "value", rename_all = "camelCase")]
 pub enum Content {
-    /// It is missing or empty.
+    /// It is missing, or has only white space and comments.
     Nothing,
-    /// It does not parse, and the caller wants it set aside.
+    /// It does not parse, and the caller goes on without it.
     Corrupt,
     /// Its value.
     Value(JsonBuf),
+}
+
+fn content_of(file: &Snapshot) -> Result<Content> {
+    let document = Document::decode(file);
+    Ok(document.parse()?.value().map_or(Content::Nothing, |value| Content::Value(value.to_buf())))
+}
+
+/// A file's value. A caller that has a fallback gets no error for one that is missing, empty or damaged.
+pub async fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> Result<Content> {
+    if links == Links::Refuse {
+        io.resolve_links(path, links).await?;
+    }
+    let file = Snapshot::read(io, path, MAX_DOCUMENT_BYTES).await?;
+    match content_of(&file).map_err(|error| error.at(path)) {
+        Ok(Content::Nothing) if !has_fallback => Err(if file.exists() {
+            Error::new(Code::BadJson, "the file is empty").on_line(1, 1).at(path)
+        } else {
+            Error::system(Code::NotFound, "open", path)
+        }),
+        Err(error) if has_fallback => {
+            io.log(&error);
+            Ok(Content::Corrupt)
+        }
+        outcome => outcome,
+    }
+}
+
+/// [`read_json`] for a caller that goes on whatever happens.
+pub async fn read_or_log(io: &Io, path: &str) -> Option<JsonBuf> {
+    match io.log_err(read_json(io, path, Links::Follow, true).await)? {
+        Content::Value(value) => Some(value),
+        Content::Nothing | Content::Corrupt => None,
+    }
 }
 
 /// What an update does with a file that does not parse.
@@ -92,50 +106,72 @@ pub enum OnCorrupt {
 
 /// Reads a file for an update.
 pub async fn read(io: &Io, path: &str, on_corrupt: OnCorrupt) -> Result<Content> {
-    match Document::read(io, path).await?.value(path) {
-        Ok(value) => Ok(value.map_or(Content::Nothing, |value| Content::Value(value.to_buf()))),
+    match Snapshot::read_settled(io, path, MAX_DOCUMENT_BYTES, content_of).await?.1 {
         Err(_) if on_corrupt == OnCorrupt::Reset => Ok(Content::Corrupt),
-        Err(error) => Err(error),
+        outcome => outcome.map_err(|error| error.at(path)),
     }
 }
 
-/// A file's value. A caller that has a fallback gets no error for one that is missing, empty or damaged.
-pub async fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> Result<Content> {
-    if links == Links::Refuse {
-        io.resolve_links(path, links).await?;
-    }
-    match read(io, path, OnCorrupt::Throw).await {
-        Ok(Content::Nothing) if !has_fallback => Err(match io.stat(path).await? {
-            Some(_) => Error::new(Code::BadJson, "the file is empty").on_line(1, 1).at(path),
-            None => Error::system(Code::NotFound, "open", path),
-        }),
-        Err(error) if has_fallback && error.code() == Code::BadJson => {
-            io.log(&error);
-            Ok(Content::Corrupt)
-        }
-        outcome => outcome,
-    }
+/// What an update's callback did.
+#[derive(Clone, Copy, Debug)]
+pub struct Change<'a> {
+    /// The value that it got, if any.
+    pub before: Option<Json<'a>>,
+    /// The value that it made, as JSON text of any depth.
+    pub after: &'a str,
+    /// Whether `before` came from the file, and not from the caller's `initial`.
+    pub was_in_file: bool,
 }
 
-/// Writes the result of an update.
+/// Writes the result of an update. If another program has changed the file since it was read, the change is applied
+/// to the new content, and the result is that merged value. Otherwise it is [`Content::Nothing`].
 pub async fn write(
     io: &Io,
     path: &str,
-    value: &str,
+    change: Change<'_>,
     on_corrupt: OnCorrupt,
     options: WriteOptions<'_>,
-) -> Result<()> {
+) -> Result<Content> {
     // What we write, we must be able to read again.
     let too_deep = |error: Error| Error::new(Code::BadArgument, error.about("the result of update").cause());
-    let value = Json::parse(value).map_err(too_deep)?;
-    let document = Document::read(io, path).await?;
-    let old = document.value(path);
-    let is_reset = old.is_err() && on_corrupt == OnCorrupt::Reset;
-    let bytes = document.render(if is_reset { None } else { old? }, value).map_err(|error| error.at(path))?;
-    require_readable_size(bytes.len() as u64, path)?;
-    if is_reset {
-        let suffix = format!("corrupt-{}-{:04x}", time::iso(io.now()).replace(':', "-"), io.random() as u16);
-        atomic::set_aside(io, path, &sibling::visible(path, &suffix), &document.bytes, options.fence).await?;
-    }
-    write_atomic(io, path, &bytes, options).await
+    let after = Json::parse(change.after).map_err(too_deep)?;
+    let attempt = || async {
+        let edit = |file: &Snapshot| apply(file, change, after);
+        let (file, edited) = Snapshot::read_settled(io, path, MAX_DOCUMENT_BYTES, edit).await?;
+        let (bytes, merged) = match edited {
+            Err(error)
+                if error.code() == Code::BadJson && !change.was_in_file && on_corrupt == OnCorrupt::Reset =>
+            {
+                let bytes = Document::decode(&file).encode(Commented::EMPTY.with_value(after)?)?;
+                set_aside(io, path, &file, options).await?;
+                (bytes, None)
+            }
+            Err(error) if error.code() == Code::BadJson => {
+                let cause = "another program removed, emptied or damaged the file, and nothing was written";
+                return Err(Error::new(Code::Compromised, cause));
+            }
+            edited => edited?,
+        };
+        write_if_unchanged(io, path, &bytes, options, &file).await?;
+        Ok(merged.map_or(Content::Nothing, Content::Value))
+    };
+    retry_while_changed(io, attempt).await.map_err(|error| error.at(path))
+}
+
+/// The file's new bytes, and the merged value if the file has changed. A file that has lost its value is `EBADJSON`.
+fn apply(file: &Snapshot, change: Change<'_>, after: Json<'_>) -> Result<(Vec<u8>, Option<JsonBuf>)> {
+    let document = Document::decode(file);
+    let current = document.parse()?;
+    let merged = match current.value() {
+        Some(theirs) => json::rebase(change.before, after, theirs)?,
+        None if change.was_in_file => return Err(Code::BadJson.into()),
+        None => None,
+    };
+    let text = current.with_value(merged.as_ref().map_or(after, JsonBuf::as_json))?;
+    Ok((document.encode(text)?, merged))
+}
+
+async fn set_aside(io: &Io, path: &str, file: &Snapshot, options: WriteOptions<'_>) -> Result<()> {
+    let suffix = format!("corrupt-{}-{:04x}", time::iso(io.now()).replace(':', "-"), io.random() as u16);
+    atomic::set_aside(io, path, &sibling::visible(path, &suffix), file.bytes(), options.fence).await
 }

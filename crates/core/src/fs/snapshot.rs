@@ -83,7 +83,7 @@ impl Snapshot {
                 return Ok(false);
             }
         }
-        drop(file);
+        // The file is still open, so a replacement cannot have got its inode number.
         Ok(io.stat(path).await?.map(version) == Some(version(before)))
     }
 }

@@ -5,6 +5,7 @@ mod faults;
 mod handing;
 mod holders;
 mod locks;
+mod outside;
 mod rules;
 mod scenarios;
 mod scheduler;

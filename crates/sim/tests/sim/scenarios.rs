@@ -163,9 +163,14 @@ pub fn all() -> Vec<Scenario> {
     let remove_ack = |hash: &str| json!(["remove_ack", DIR, hash, json!(hash).to_string()]);
     let cache = |text| json!(["set_cached_concerns", DIR, "a050", concerns(text)]);
     let write = |text| json!(["write_file_atomic", "/d/file", text, { "verify": true }]);
-    let document = |n: u32| json!(["write_document", "/d/file", n.to_string(), "reset"]);
+    let document = || json!(["write_document", "/d/file", { "before": "1", "after": "1", "was_in_file": false }, "reset"]);
     let guard = |n: u32| json!(["write_guard_state", "/d/file", { "n": n }, "/tmp"]);
     let old_file: fn(&Machine) = |machine| machine.write("/d/file", "a.\nb.\nc.\nd.\ne.\n");
+    let broken_document: fn(&Machine) = |machine| {
+        machine.write("/d/file", "{");
+        // A fresh one could be half saved, and an update would wait for the rest.
+        machine.wait(1000);
+    };
     let long_log: fn(&Machine) = |machine| machine.write(LOG, format!("{{}}\n{}", full_log()));
     let wide_log: fn(&Machine) = |machine| {
         let text = format!("\u{feff}{}", full_log());
@@ -263,7 +268,7 @@ pub fn all() -> Vec<Scenario> {
         ),
         scenario("new file", nothing, write("mine"), write("mine"), file, json!("mine")),
         scenario("replaced file", old_file, write("mine"), write("theirs"), file, json!("mine")),
-        scenario("reset document", old_file, document(1), document(2), file, json!("1\n")),
+        scenario("reset document", broken_document, document(), document(), file, json!("1\n")),
         scenario("first ack", nothing, add_ack("mine"), add_ack("mine"), acks, json!(["mine", null])),
         scenario(
             "first pause by hand",

@@ -56,8 +56,13 @@ impl<'a> Json<'a> {
     }
 
     pub(crate) fn parse_within(text: &'a str, max_depth: usize) -> Result<Self> {
+        Self::check(text, max_depth).map_err(|(cause, offset)| syntax_error(&cause, text, offset))
+    }
+
+    /// The value, or else what is wrong and at which offset.
+    pub(super) fn check(text: &'a str, max_depth: usize) -> Result<Self, (String, usize)> {
         if let Some(offset) = too_deep_at(text, max_depth) {
-            return Err(syntax_error(&format!("nested deeper than {max_depth} levels"), text, offset));
+            return Err((format!("nested deeper than {max_depth} levels"), offset));
         }
         serde_json::from_str(text).map_err(|error| {
             let line_start: usize = text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
@@ -65,7 +70,7 @@ impl<'a> Json<'a> {
                 if error.is_eof() { text.len() } else { (line_start + error.column()).saturating_sub(1) };
             let message = error.to_string();
             let cause = message.rsplit_once(" at line").map_or(&*message, |(cause, _)| cause);
-            syntax_error(&format!("not valid JSON ({cause})"), text, offset)
+            (format!("not valid JSON ({cause})"), offset)
         })
     }
 

@@ -17,9 +17,21 @@ pub fn to_text(value: &(impl Serialize + ?Sized)) -> String {
 
 /// An object whose keys keep their spelling, which serde's maps cannot do.
 pub fn object<'a>(members: impl IntoIterator<Item = (Json<'a>, impl Serialize)>) -> JsonBuf {
-    let member = |(key, value): (Json<'_>, _)| [key.text(), ":", &to_text(&value)].concat();
-    let members: Vec<String> = members.into_iter().map(member).collect();
-    Json::trusted(&["{", &members.join(","), "}"].concat()).to_buf()
+    Json::trusted(&object_of(members.into_iter().map(|(key, value)| (key.text(), to_text(&value))))).to_buf()
+}
+
+/// The text of an object, from the JSON texts of its keys and values.
+pub fn object_of<'a>(members: impl IntoIterator<Item = (&'a str, impl AsRef<str>)>) -> String {
+    let mut text = String::from("{");
+    for (position, (key, value)) in members.into_iter().enumerate() {
+        text.extend([if position == 0 { "" } else { "," }, key, ":", value.as_ref()]);
+    }
+    text + "}"
+}
+
+/// The text of an array, from the JSON texts of its items.
+pub fn array_of<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
+    ["[", &Vec::from_iter(items).join(","), "]"].concat()
 }
 
 /// A number that is stored as `600000`, where serde would write `600000.0`.

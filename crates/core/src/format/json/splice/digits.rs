@@ -1,25 +1,29 @@
-//! Numbers whose digits do not survive a trip through JavaScript.
+//! Numbers that JavaScript rounds, such as a 19-digit id, and how they keep their digits through an update.
 //!
-//! One that stays in its place keeps its text. A long one that has moved is known by its double, and
-//! gets its digits back. That fails for *twins*, different numbers with one double, and for a number
-//! that comes back as an everyday value such as `0.1`. If those move, the update is refused.
+//! One that stays in its place keeps its text. One that has moved is recognised by the double that it was rounded
+//! to, and gets its digits back. That is unsafe in two cases, and then the update is refused:
+//!
+//! - The file has several different numbers that round to that double, so it is *ambiguous*.
+//! - The double is a *short* number such as `0.1`, which the callback may well have written itself.
 
 use std::collections::HashMap;
 
-use super::pairs::{Pair, Side};
-use super::tree::{Id, Tree, double};
+use super::pairs::{Child, Pair};
+use crate::format::json::scan::tokens;
 use crate::format::json::to_json;
+use crate::format::json::tree::{Node, double, hash_scalar};
 use crate::format::text;
 use crate::sys::{Code, Error, Result};
 
 /// A double holds every number of this many digits.
 const EXACT_DIGITS: usize = 15;
 
-/// The inexact numbers with one double.
-struct Class<'a> {
+/// The numbers of the old text that round to one double.
+#[derive(Default)]
+struct Group<'a> {
     spelling: &'a str,
-    has_twins: bool,
-    is_everyday: bool,
+    is_ambiguous: bool,
+    is_short: bool,
     /// How many there were, how many stayed in place, and how many turned up elsewhere.
     total: usize,
     kept: usize,
@@ -28,116 +32,129 @@ struct Class<'a> {
 
 #[derive(Default)]
 pub(super) struct Digits<'a> {
-    classes: HashMap<u64, Class<'a>>,
-    /// Their nodes in the old text, in order, with the hashes of their classes.
-    nodes: Vec<(Id, u64)>,
+    /// By the hash of the double.
+    groups: HashMap<u64, Group<'a>>,
+    /// The offset of each of their numbers in the old text, in order, with its hash.
+    numbers: Vec<(usize, u64)>,
 }
 
 impl<'a> Digits<'a> {
-    pub(super) fn of(old: &Tree<'a>) -> Self {
+    pub(super) fn of(old: &'a str) -> Self {
         let mut digits = Self::default();
-        for (id, number) in (0..old.len()).filter_map(|id| Some((id, inexact(old.text(id))?))) {
-            let is_everyday =
-                number.abs() < 1e15 && exact_value(to_json(&number).text()).0.len() < EXACT_DIGITS;
-            let class =
-                Class { spelling: old.text(id), has_twins: false, is_everyday, total: 0, kept: 0, added: 0 };
-            digits.classes.entry(old.hash(id)).or_insert(class);
+        for spelling in tokens(old).map(|token| &old[token]) {
+            let Some(number) = rounded(spelling) else { continue };
+            let is_short = number.abs() < 1e15 && exact_value(to_json(&number).text()).0.len() < EXACT_DIGITS;
+            digits.groups.entry(hash_scalar(spelling)).or_insert(Group {
+                spelling,
+                is_short,
+                ..Group::default()
+            });
         }
-        for id in 0..if digits.classes.is_empty() { 0 } else { old.len() } {
-            let (text, hash) = (old.text(id), old.hash(id));
-            // An exact number is a twin too, unless it is an everyday one.
-            if let Some(class) =
-                digits.classes.get_mut(&hash).filter(|class| !class.is_everyday || inexact(text).is_some())
+        if digits.groups.is_empty() {
+            return digits;
+        }
+        for token in tokens(old) {
+            let text = &old[token.clone()];
+            let hash = hash_scalar(text);
+            // A number that needs no rounding still makes its group ambiguous. A short one is left out, since
+            // short numbers never get digits back.
+            if let Some(group) =
+                digits.groups.get_mut(&hash).filter(|group| !group.is_short || rounded(text).is_some())
             {
-                class.has_twins |= text != class.spelling && exact_value(text) != exact_value(class.spelling);
-                class.total += 1;
-                digits.nodes.push((id, hash));
+                group.is_ambiguous |=
+                    text != group.spelling && exact_value(text) != exact_value(group.spelling);
+                group.total += 1;
+                digits.numbers.push((token.start, hash));
             }
         }
         digits
     }
 
-    fn within(&self, old: &Tree<'_>, id: Id) -> std::ops::Range<usize> {
-        let position = |id| self.nodes.partition_point(|&(node, _)| node < id);
-        position(id)..position(old.span(id).end)
+    /// The positions in `numbers` of those inside an old value.
+    fn within(&self, old: Node<'_>) -> std::ops::Range<usize> {
+        let position = |offset| self.numbers.partition_point(|&(start, _)| start < offset);
+        position(old.range().start)..position(old.range().end)
     }
 
     /// Notes that an old value is written as it was.
-    pub(super) fn keep(&mut self, old: &Tree<'_>, id: Id) {
-        for (_, hash) in &self.nodes[self.within(old, id)] {
-            self.classes.entry(*hash).and_modify(|class| class.kept += 1);
+    pub(super) fn keep(&mut self, old: Node<'_>) {
+        for (_, hash) in &self.numbers[self.within(old)] {
+            self.groups.entry(*hash).and_modify(|group| group.kept += 1);
         }
     }
 
-    /// The digits of a scalar that has no counterpart in its place, if they are known.
-    pub(super) fn restore(&mut self, hash: u64) -> Option<&'a str> {
-        let class = self.classes.get_mut(&hash)?;
-        class.added += 1;
-        (!class.is_everyday).then_some(class.spelling)
+    /// The text for a scalar that has no counterpart in its place: its original digits, if they are known.
+    pub(super) fn restore(&mut self, new: Node<'a>) -> &'a str {
+        let Some(group) = self.groups.get_mut(&new.hash()) else { return new.text() };
+        group.added += 1;
+        if group.is_short { new.text() } else { group.spelling }
     }
 
     /// Refuses a pairing of items that is only a guess, where a wrong guess would swap digits.
-    pub(super) fn check_items(&self, old: Side<'_>, new: Side<'_>, pairs: &[Pair]) -> Result<()> {
-        let classes_in = |at: usize| {
-            self.nodes[self.within(old.tree, old.values[at])].iter().map(|(_, hash)| &self.classes[hash])
-        };
-        let doubtful_in = |at| classes_in(at).find(|class| class.has_twins || class.is_everyday);
-        let twins_in = |at| classes_in(at).find(|class| class.has_twins);
-        if self.nodes.is_empty() {
+    pub(super) fn check_items(&self, old: &[Child<'_>], new: &[Child<'_>], pairs: &[Pair]) -> Result<()> {
+        if self.numbers.is_empty() {
             return Ok(());
         }
-        // Of items that look alike, there is no telling which one came or went.
-        let mut alike: HashMap<_, _> =
-            (0..old.values.len()).filter_map(|at| Some((old.hash(at), (doubtful_in(at)?, [0, 0])))).collect();
-        for (index, side) in [old, new].into_iter().enumerate() {
-            (0..side.values.len())
-                .for_each(|at| _ = alike.entry(side.hash(at)).and_modify(|(_, counts)| counts[index] += 1));
+        let groups_in =
+            |at: usize| self.numbers[self.within(old[at].value)].iter().map(|(_, hash)| &self.groups[hash]);
+        let unsafe_in = |at| groups_in(at).find(|group| group.is_ambiguous || group.is_short);
+        let ambiguous_in = |at| groups_in(at).find(|group| group.is_ambiguous);
+
+        // If items look the same to JavaScript and their count has changed, we cannot know which came or went.
+        let mut counts: HashMap<_, _> =
+            (0..old.len()).filter_map(|at| Some((old[at].hash(), (unsafe_in(at)?, [0, 0])))).collect();
+        for (side, items) in [old, new].into_iter().enumerate() {
+            for item in items {
+                counts.entry(item.hash()).and_modify(|(_, counts)| counts[side] += 1);
+            }
         }
-        let miscounted = alike
+        let miscounted = counts
             .values()
             .find(|(_, [before, after])| *after != 0 && after != before)
-            .map(|(class, _)| *class);
+            .map(|(group, _)| *group);
 
+        // Two items with ambiguous numbers may have been mistaken for each other if both changed, or any moved.
         let origins = pairs
             .iter()
             .filter_map(|pair| if let Pair::Both { old, new } = *pair { Some((old, new)) } else { None });
         let changed = origins
             .clone()
-            .filter(|&(was, is)| old.hash(was) != new.hash(is))
-            .filter_map(|(was, _)| twins_in(was))
+            .filter(|&(was, is)| old[was].hash() != new[is].hash())
+            .filter_map(|(was, _)| ambiguous_in(was))
             .nth(1);
-        let reordered = (0..old.values.len())
-            .filter_map(twins_in)
+        let reordered = (0..old.len())
+            .filter_map(ambiguous_in)
             .nth(1)
             .filter(|_| !origins.map(|(was, _)| was).is_sorted());
-        miscounted.or(changed).or(reordered).map_or(Ok(()), |class| Err(class.refusal()))
+        miscounted.or(changed).or(reordered).map_or(Ok(()), |group| Err(group.refusal()))
     }
 
     /// Refuses the update if a number may have lost its digits, or got another's.
     pub(super) fn check(&self) -> Result<()> {
-        let is_doubtful = |class: &&Class<'_>| {
-            let (some_left, some_came) = (class.kept < class.total, class.added > 0);
-            match (class.is_everyday, class.has_twins) {
-                (true, _) => some_left && some_came,
-                (false, has_twins) => has_twins && (some_came || some_left && class.kept > 0),
+        let is_doubtful = |group: &&Group<'_>| {
+            let (some_left, some_came) = (group.kept < group.total, group.added > 0);
+            if group.is_short {
+                some_left && some_came
+            } else {
+                group.is_ambiguous && (some_came || some_left && group.kept > 0)
             }
         };
-        self.classes.values().find(is_doubtful).map_or(Ok(()), |class| Err(class.refusal()))
+        self.groups.values().find(is_doubtful).map_or(Ok(()), |group| Err(group.refusal()))
     }
 }
 
-impl Class<'_> {
+impl Group<'_> {
     fn refusal(&self) -> Error {
         let number = text::head(self.spelling, 40);
         let cause = format!(
-            "JavaScript cannot tell {number} from its neighbours, so this update could lose its digits or give it another's. Store such numbers as strings"
+            "JavaScript rounds {number}, so this update could lose its digits or give it another's. Store such numbers as strings"
         );
         Error::new(Code::Inexact, &cause)
     }
 }
 
-/// The double that JavaScript makes of `text`, if that is a number which would come back as another.
-fn inexact(text: &str) -> Option<f64> {
+/// The double that JavaScript makes of `text`, if `text` is a number that would come back as another.
+fn rounded(text: &str) -> Option<f64> {
     let number = double(text).filter(|_| text.len() > EXACT_DIGITS || text.contains(['e', 'E']))?;
     (number.is_infinite() || exact_value(text) != exact_value(to_json(&number).text())).then_some(number)
 }

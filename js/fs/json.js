@@ -94,7 +94,7 @@ export async function updateJson(path, update, options) {
  * @returns {any}
  */
 /**
- * The sync twin of `updateJson`.
+ * The sync version of `updateJson`.
  * @template [T=any]
  * @overload
  * @param {string | URL} path

@@ -14,7 +14,7 @@ import { checkPath } from "../support/paths.js";
  */
 
 /**
- * Readies text for a child process: as it is if it is small, else in a file that only its owner can read.
+ * Prepares text for a child process. Small text stays inline, and large text goes into a private file.
  * Now and then it sweeps the payloads in `dir` that are over an hour old.
  * @param {string} text
  * @param {{ dir?: string | URL, inlineMaxBytes?: number }} [options] `dir` is by default a private temporary folder.

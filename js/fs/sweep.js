@@ -57,7 +57,7 @@ function checked(options) {
 export const sweepDir = async (dir, options) => asyncCalls.sweepDir(checkPath("dir", dir), checked(options));
 
 /**
- * The sync twin of `sweepDir`.
+ * The sync version of `sweepDir`.
  * @param {string | URL} dir
  * @param {SweepOptions} [options]
  * @returns {SweepReport}

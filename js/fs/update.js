@@ -1,4 +1,4 @@
-// One `updateJson`: the decisions around its callback, for the sync and the async function alike.
+// The steps before and after the callback of `updateJson`, which the sync and the async function share.
 
 import { Hold } from "../lock/hold.js";
 import { checkFlag, checkFunction, checkMode, checkOptions, wrongArgument } from "../support/arguments.js";
@@ -13,7 +13,7 @@ const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
 export class Update {
   /** @type {{ call: UpdateCall, before: JsonText | undefined, found: Content["found"] } | undefined} */
   #begun;
-  /** While the callback runs, an error is the caller's own. */
+  /** `failOpen` must not hide an error that the callback threw. */
   isInCallback = false;
   /** @type {unknown} */
   #lockError;

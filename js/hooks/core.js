@@ -1,4 +1,4 @@
-// The way to the core for `/hooks`, and the arguments that only these functions take.
+// Connects `/hooks` to the core, and checks the kinds of argument that only its functions take.
 
 import wasm from "wasm:hooks";
 import { connect } from "../backend/connect.js";
@@ -18,7 +18,7 @@ export const defaultTelemetryLog = () => nodePath.join(homeDir(), ".claude", "me
 export const checkAnyPath = (name, path) => checkPath(name, path, true);
 
 /**
- * A path that is judged by its spelling, so it stays relative. Its separators become `/`.
+ * A path that is only matched against patterns, so it is not made absolute. Its separators become `/`.
  * @param {unknown} path
  */
 export const spelledPath = (path) =>

@@ -12,7 +12,7 @@ import { calls, defaultTelemetryLog } from "./core.js";
  */
 
 /**
- * Whether `~/.claude/telemetry.json` has `"enabled": true`. Anything else, an error too, is no.
+ * Whether `~/.claude/telemetry.json` has `"enabled": true`. Anything else gives `false`, an error too.
  * @returns {boolean}
  */
 export function isTelemetryEnabled() {

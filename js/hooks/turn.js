@@ -14,7 +14,7 @@ export const TURN_SENTINEL_RELATIVE_PATH = `.claude${nodePath.sep}code-intellige
 export const transcriptId = (path) => calls.transcriptId(spelledPath(path));
 
 /**
- * How often `"type":"user"` stands in the last MiB of a transcript. 0 if it cannot be read.
+ * How often `"type":"user"` occurs in the last MiB of a transcript. 0 if it cannot be read.
  * @param {string | URL | null | undefined} path
  * @returns {number}
  */

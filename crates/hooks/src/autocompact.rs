@@ -1,4 +1,4 @@
-//! Whether the agent has been told when to compact its context.
+//! Finds the setting that says when the agent compacts its context.
 
 use codex_pair_core::format::{Json, JsonBuf};
 use codex_pair_core::fs::document;
@@ -7,15 +7,15 @@ use codex_pair_core::sys::path::below;
 use serde::Serialize;
 use ts_rs::TS;
 
-/// The variable, which settings can hold too.
+/// The environment variable. A settings file can set it too, under `env`.
 pub const KEY: &str = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";
 
-/// The number that `raw` spells, if it is 1 to 100 in plain digits.
+/// Parses `raw`, if it is a number from 1 to 100 in plain digits.
 pub fn percent(raw: &str) -> Option<u32> {
     raw.parse().ok().filter(|&percent| percent <= 100 && !raw.starts_with(['0', '+']))
 }
 
-/// The value that counts, and where it was found.
+/// The value in effect, and where it was found.
 #[derive(Serialize, TS)]
 pub struct Detection {
     #[ts(type = r#""configured" | "invalid" | "absent""#)]

@@ -9,7 +9,7 @@ use crate::date;
 
 const STAGED: &str = "test_files_staged";
 
-/// Where the record lies. Like git, it starts to look at `project` without its symbolic links.
+/// The record's path. Like git, it resolves the symbolic links in `project` before it looks for the work tree.
 pub async fn file_path(io: &Io, project: &str) -> String {
     let real = io.real_path(project).await;
     let mut top = Some(&*real);
@@ -21,7 +21,7 @@ pub async fn file_path(io: &Io, project: &str) -> String {
     path::below(top.unwrap_or(project), &[".claude", "memory", "build-phase.json"])
 }
 
-/// A record, or why it is of no use. A missing or stale one has neither.
+/// A record, or the reason why it is unusable. Both are absent for a missing or stale record.
 #[derive(Serialize, TS)]
 pub struct BuildPhase {
     state: Option<JsonBuf>,

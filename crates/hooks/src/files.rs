@@ -15,7 +15,7 @@ fn name(path: &str) -> &str {
     parts(path).next().unwrap_or("")
 }
 
-/// The last part of `path` without its last extension. A dot at either end of it starts none.
+/// The last part of `path` without its last extension. A leading or trailing dot does not start an extension.
 pub fn stem(path: &str) -> &str {
     let name = name(path);
     match name.rsplit_once('.') {
@@ -41,7 +41,7 @@ pub async fn char_count(io: &Io, path: &str) -> Result<usize> {
     Ok(characters(&text::decode(&file.read_all(io, &stat).await?)).count())
 }
 
-/// Whether `path` is a test. Where its name does not tell, `content` does, or else the file at `location`.
+/// Whether `path` is a test. If its name does not decide that, `content` is searched, or else the file at `location`.
 pub async fn is_test(io: &Io, path: &str, content: Option<&str>, location: Option<&str>) -> bool {
     if has_test_name(name(path)) || parts(path).skip(1).any(|folder| folder == "__tests__") {
         return true;

@@ -1,6 +1,6 @@
 //! One small JSON file for each session, through which two hooks talk to each other.
 //!
-//! The files lie in the temporary folder, where any user may have been first.
+//! The files are in the shared temporary folder, where another user may have planted a folder or a link.
 
 use std::fmt::Write;
 
@@ -24,7 +24,7 @@ pub fn folder(temp: &str) -> String {
     path::join(temp, FOLDER_NAME)
 }
 
-/// The file of a session. A hash stands for a key that cannot be a file's name.
+/// The file of a session. A key that cannot be a file name is replaced by its hash.
 pub fn file_path(temp: &str, key: &str) -> String {
     let name = [key, SUFFIX].concat();
     let is_plain =

@@ -1,11 +1,11 @@
-//! Whether a shell command runs Stryker.NET, or only speaks of it.
+//! Whether a shell command runs Stryker.NET, or only mentions it.
 
 use memchr::memmem;
 
 use crate::files::is_word_character;
 use crate::shell::{self, Words, program_name};
 
-/// Whether `command` runs Stryker.NET. One that cannot be read counts if it so much as names it.
+/// Whether `command` runs Stryker.NET. A command that cannot be parsed counts if it mentions the tool at all.
 pub fn is_invocation(command: &str) -> bool {
     shell::runs(command, is_stryker).unwrap_or_else(|| mentions_stryker(command))
 }

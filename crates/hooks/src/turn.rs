@@ -1,4 +1,4 @@
-//! Telling one turn of a conversation from the next.
+//! Identifies the current turn of a conversation.
 
 use codex_pair_core::format::{Encoding, Json, lines};
 use codex_pair_core::sys::{Access, Io, Result};

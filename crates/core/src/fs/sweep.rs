@@ -81,7 +81,7 @@ pub(super) async fn sweep_matching(
         };
         let wanted = has_any(&options.prefixes, |name, start| name.starts_with(start))
             && has_any(&options.suffixes, |name, end| name.ends_with(end));
-        // Whoever holds a lock file that is removed no longer keeps anyone out.
+        // Removing a lock file would let a second process in beside its holder.
         let is_lock =
             entry.name.ends_with(".lock") || (folder.ends_with(".claims") && Tag::of(&entry).is_some());
         if wanted && is_ours(&entry.name) && entry.kind == Kind::File && !is_lock {

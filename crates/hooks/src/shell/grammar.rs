@@ -5,7 +5,7 @@ use std::mem::take;
 use super::launch::{Input, is_assignment, printed_by};
 use super::{Flow, Reader, Stop, Words};
 
-/// What a list of commands stands in, which tells what ends it.
+/// The construct around a list of commands, which decides what ends the list.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Within {
     Script,
@@ -43,12 +43,12 @@ impl Reader<'_> {
         self.commands(Within::Script)
     }
 
-    /// What the `(` that has just been read opens.
+    /// The construct that the `(` just read opens.
     pub(super) fn kind_of_parentheses(&self) -> Within {
         if self.peek() == Some(b'(') { Within::Arithmetic } else { Within::Parentheses }
     }
 
-    /// Reads commands up to and including what ends them, but for `esac`.
+    /// Reads a list of commands and the token that ends it. An `esac` is left unread.
     pub(super) fn commands(&mut self, within: Within) -> Flow {
         let mut command = Command::default();
         loop {
@@ -165,7 +165,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Words that are no command, up to and including `end`: a test, a pattern or an array.
+    /// Reads the words of a test, a pattern or an array, up to and including `end`. None of them is a command.
     pub(super) fn operands(&mut self, end: &str) -> Flow {
         // Not empty, so that no word in here is taken for the start of a command.
         let mut unused = vec![0];
@@ -182,7 +182,7 @@ impl Reader<'_> {
     }
 
     fn case(&mut self) -> Flow {
-        // The subject, and `in`.
+        // Skips the word that is matched, and `in`.
         self.skip_word()?;
         self.skip_word()?;
         loop {
@@ -204,7 +204,7 @@ impl Reader<'_> {
         let mut target = Vec::new();
         let written = self.word(&mut target)?;
         match operator {
-            // To feed a shell a file is to run it, so the file's name stands for its text.
+            // A shell runs the file on its input, so the file's name is treated as the script.
             Some("<<<" | "<") => command.input = target,
             // No line can match it, and trying each would take quadratic time.
             Some("<<" | "<<-") if target.contains(&b'\n') => return Err(Stop::Unreadable),

@@ -2,14 +2,14 @@
 
 use super::{Flow, Reader, Stop, Words, program_name};
 
-/// What a command makes of its standard input.
+/// How a command uses its standard input.
 #[derive(PartialEq, Eq)]
 pub(super) enum Input {
     Data,
     Script,
 }
 
-/// What a launcher makes of the words after its options.
+/// How a launcher uses the words after its options.
 #[derive(Clone, Copy)]
 enum Runs {
     /// They are a command, after this many operands of its own.
@@ -93,7 +93,7 @@ pub(super) fn is_assignment(word: &[u8]) -> bool {
     assigns && name > 0 && !word[0].is_ascii_digit()
 }
 
-/// What a command prints, where its words show it. A file's name stands for its text.
+/// What a command prints, as far as its words show that. For a file's content it gives the file's name.
 pub(super) fn printed_by(mut words: Words<'_>) -> Option<Vec<u8>> {
     matches!(words.next()?, b"echo" | b"printf" | b"cat").then_some(())?;
     while words.peek()?.starts_with(b"-") || words.peek()?.starts_with(b"%") {

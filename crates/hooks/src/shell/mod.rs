@@ -4,7 +4,7 @@
 //! quoting, and [`launch`] looks through `sudo`, `bash -c` and their like. Every branch counts as taken
 //! and every function as called.
 //!
-//! No crate fits. shlex and shell-words only split words, so they cannot tell `;` from `';'`.
+//! No crate fits. shlex and shell-words only split words, so they cannot distinguish `;` from `';'`.
 //! brush-parser 0.4 is 587 KB of WASM by itself, which a hook would load for every command.
 
 mod grammar;
@@ -17,8 +17,8 @@ use std::cell::Cell;
 /// How deep brackets, quotes and scripts within scripts may nest. It bounds the stack.
 const MAX_DEPTH: usize = 100;
 
-/// Text inside text, such as the argument of `eval`, is read again. So that time stays linear, all of
-/// that together may be this many times the script's length, or the length of `MIN_REREAD_BYTES`.
+/// Text inside text, such as the argument of `eval`, is parsed again. To keep the time linear, all such
+/// text together may be this many times as long as the script, or `MIN_REREAD_BYTES` if that is more.
 const MAX_REREADS: usize = 4;
 const MIN_REREAD_BYTES: usize = 1 << 20;
 
@@ -35,7 +35,7 @@ pub(crate) fn runs(script: &str, wanted: Wanted) -> Option<bool> {
     }
 }
 
-/// A program's name without its folder. One that ends in `.exe` loses that, and its case.
+/// A program's name without its folder. If it ends in `.exe`, that is removed and the rest is lower-cased.
 pub(crate) fn program_name(path: &[u8]) -> Cow<'_, [u8]> {
     let name = path.rsplit(|byte| matches!(byte, b'/' | b'\\')).next().unwrap_or(path);
     match name.split_last_chunk::<4>() {
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
         self.rest.first().copied()
     }
 
-    /// The next byte, where the text must not end.
+    /// The next byte. The end of the text is a syntax error here.
     fn byte(&mut self) -> Flow<u8> {
         self.rest.split_off_first().copied().ok_or(Stop::Unreadable)
     }
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
         text
     }
 
-    /// What has been read since `start` was the rest.
+    /// The text that was read since `start`, an earlier value of `rest`.
     fn since(&self, start: &'a [u8]) -> &'a [u8] {
         &start[..start.len() - self.rest.len()]
     }

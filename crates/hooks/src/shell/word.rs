@@ -3,7 +3,7 @@
 use super::grammar::Within;
 use super::{Flow, Reader, Stop};
 
-/// Stands for the result of an expansion, which only running the script would tell.
+/// A placeholder for the result of an expansion, which is unknown without running the script.
 const UNKNOWN: &[u8] = b"$_";
 
 /// Adds a byte to a word. The shell drops a NUL.

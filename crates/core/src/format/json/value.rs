@@ -115,7 +115,7 @@ impl<'a> Json<'a> {
         self.text() == "null"
     }
 
-    /// Whether JavaScript takes this for true.
+    /// Whether this is truthy in JavaScript.
     pub fn is_truthy(self) -> bool {
         !matches!(self.text(), "null" | "false" | "\"\"") && self.number() != Some(0.0)
     }
@@ -207,7 +207,7 @@ impl<'a> de::Visitor<'a> for Members<'a> {
     }
 }
 
-/// Only as bytes does serde give a string that has a lone surrogate.
+/// Reads a string as bytes, because serde refuses a lone surrogate in a `String`.
 struct StringBytes;
 
 impl de::Visitor<'_> for StringBytes {

@@ -5,59 +5,115 @@ import { VENDOR_MANIFEST } from "../backend/platform.js";
 import { END_OF_SETTINGS, frontHead } from "../state/front-settings.js";
 import { builtin, fs, nodePath } from "../support/builtins.js";
 import { UsageError } from "./command.js";
+import { PLUGIN_TYPES, typescriptFront } from "./typescript-front.js";
 import { place } from "./vendor.js";
 
 const PACKAGE = "codex-pair-state";
-/** @type {Record<string, string | undefined>} */
-const TYPES_EXTENSION = { ".mjs": ".d.mts", ".js": ".d.ts" };
+const PLUGIN_MANIFEST = ".claude-plugin/plugin.json";
+
+/**
+ * For each extension that a module can have: that of the file which Node runs, and that of its declarations.
+ * @type {Record<string, { runs: string, types?: string } | undefined>}
+ */
+const KINDS = {
+  ".mjs": { runs: ".mjs", types: ".d.mts" },
+  ".js": { runs: ".js", types: ".d.ts" },
+  ".mts": { runs: ".mjs" },
+  ".ts": { runs: ".js" },
+};
 
 /**
  * @param {string} name The module's path.
  * @param {{ vendor?: string, force?: boolean }} options
- * @returns {{ file: string, types: string, pluginRoot: string | undefined }} Absolute paths.
+ * @returns {{ file: string, types: string | undefined, pluginRoot: string | undefined }} Absolute paths. A TypeScript
+ * module has no separate types.
  */
 export function adopt(name, { vendor, force }) {
   const given = nodePath.resolve(name);
-  const extension = nodePath.extname(given);
-  if (!TYPES_EXTENSION[extension] || (extension === ".js" && !inModulePackage(given))) {
-    throw new UsageError(
-      `${name} would not be an ES module: end its name in .mjs. CommonJS can require("${PACKAGE}") as it is.`,
-    );
-  }
+  const kind = kindOf(name);
   // Node runs a module from where its links lead, so the front's relative paths start there.
   const file = realPath(given);
   const dir = nodePath.dirname(file);
-  const types = given.slice(0, -extension.length) + TYPES_EXTENSION[extension];
+  const types = kind.types && withExtension(given, kind.types);
+  const source = types && (sourceOf(given) ?? sourceOf(file));
+  if (source) {
+    throw new Error(
+      `${name} has a TypeScript source beside it, so the next build would undo the change. Adopt that instead: ${source}`,
+    );
+  }
   const bodyDir = vendor === undefined ? installedFor(file) : copyIn(vendor);
   if (foldersFrom(dir).includes(bodyDir))
     throw new Error(`${name} lies inside the copy of ${PACKAGE}. Name a file of the plugin's own.`);
 
   const front = fs.readFileSync(nodePath.join(bodyDir, "state.mjs"), "utf8");
+  const [, code] = front.split(END_OF_SETTINGS);
+  if (!code)
+    throw new Error(`${bodyDir} is of another version than this command, which is ${VERSION}. Update it.`);
   if (!force) {
     const ours = exportsOf(front).flatMap((entry) => ("name" in entry ? entry.name : []));
-    for (const path of [file, types]) refuseLoss(path, ours);
+    refuseLoss(file, types ? ours : [...ours, ...Object.keys(PLUGIN_TYPES)]);
+    if (types) refuseLoss(types, ours);
   }
 
   const pluginRoot = foldersFrom(dir).find(isPluginRoot);
   /** @type {(from: string, name: string) => string} */
   const specifier = (from, name) =>
     vendor === undefined ? PACKAGE : relative(from, nodePath.join(bodyDir, name));
+  const fileName = nodePath.basename(file);
   const settings = {
-    self: nodePath.basename(file),
+    self: types ? fileName : withExtension(fileName, kind.runs),
     pluginRoot: pluginRoot ? relative(dir, pluginRoot) : null,
     body: specifier(dir, "state.cjs"),
   };
-  const [, code] = front.split(END_OF_SETTINGS);
-  if (!code)
-    throw new Error(`${bodyDir} is of another version than this command, which is ${VERSION}. Update it.`);
-  const typesDir = realPath(nodePath.dirname(types));
-  place(
-    typesDir,
-    nodePath.basename(types),
-    `export * from ${JSON.stringify(specifier(typesDir, "state.mjs"))};\n`,
-  );
-  place(dir, nodePath.basename(file), frontHead(settings, { mayAwait: true }) + code);
+  if (types) {
+    const typesDir = realPath(nodePath.dirname(types));
+    place(
+      typesDir,
+      nodePath.basename(types),
+      `export * from ${JSON.stringify(specifier(typesDir, "state.mjs"))};\n`,
+    );
+    place(dir, fileName, frontHead(settings, { mayAwait: true }) + code);
+  } else {
+    const rootSearch =
+      pluginRoot === undefined ? undefined : rootSearchFor(pluginRoot, specifier(pluginRoot, "state.cjs"));
+    const typesFrom = specifier(dir, "state.mjs");
+    place(dir, fileName, typescriptFront({ code, settings, sourceName: fileName, typesFrom, rootSearch }));
+  }
   return { file: given, types, pluginRoot };
+}
+
+/** @param {string} name */
+function kindOf(name) {
+  if (/\.d\.m?ts$/.test(name))
+    throw new UsageError(`${name} holds only declarations: name the module itself`);
+  const kind = KINDS[nodePath.extname(name)];
+  if (kind && (kind.runs === ".mjs" || inModulePackage(nodePath.resolve(name)))) return kind;
+  throw new UsageError(
+    `${name} would not be an ES module: end its name in .mjs, or in .mts for TypeScript. ` +
+      `CommonJS can require("${PACKAGE}") as it is.`,
+  );
+}
+
+/** @type {(path: string, extension: string) => string} */
+const withExtension = (path, extension) =>
+  path.slice(0, path.length - nodePath.extname(path).length) + extension;
+
+/**
+ * The TypeScript source beside a JavaScript file, if it has one.
+ * @param {string} file
+ */
+const sourceOf = (file) =>
+  [".mts", ".ts"].map((extension) => withExtension(file, extension)).find(fs.existsSync);
+
+/**
+ * Of the files that can mark the root, a `package.json` is the likeliest to be in other folders too.
+ * @type {(pluginRoot: string, body: string) => import("./typescript-front.js").RootSearch}
+ */
+function rootSearchFor(pluginRoot, body) {
+  if (body !== PACKAGE) return { landmark: body, body };
+  return {
+    landmark: fs.existsSync(nodePath.join(pluginRoot, PLUGIN_MANIFEST)) ? PLUGIN_MANIFEST : "package.json",
+  };
 }
 
 /**
@@ -101,12 +157,16 @@ function refuseLoss(path, ours) {
     from === PACKAGE ||
     (from.endsWith("/state.mjs") &&
       (fs.existsSync(nodePath.resolve(path, "..", from, "..", VENDOR_MANIFEST)) ||
-        !fs.existsSync(nodePath.resolve(path, "..", from))));
+        !(
+          fs.existsSync(nodePath.resolve(path, "..", from)) || sourceOf(nodePath.resolve(path, "..", from))
+        )));
   const lacking = theirs.flatMap((entry) => {
     if ("name" in entry) return ours.includes(entry.name) ? [] : entry.name;
     return isOurs(entry.from) ? [] : `all of "${entry.from}"`;
   });
-  if (lacking.length > 0) throw refusal(`exports ${lacking.join(", ")}, which ${PACKAGE} does not`);
+  if (lacking.length === 0) return;
+  const cure = "To keep them, adopt a new file, and re-export that from this one";
+  throw refusal(`exports ${lacking.join(", ")}, which ${PACKAGE} does not. ${cure}`);
 }
 
 /**
@@ -127,7 +187,7 @@ function exportsOf(source) {
  */
 function isPluginRoot(dir) {
   const { name, version } = manifestIn(dir) ?? {};
-  return Boolean(name || version) || fs.existsSync(nodePath.join(dir, ".claude-plugin", "plugin.json"));
+  return Boolean(name || version) || fs.existsSync(nodePath.join(dir, PLUGIN_MANIFEST));
 }
 
 /** @param {string} file */

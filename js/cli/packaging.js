@@ -10,18 +10,22 @@ import { vendor as writeCopy } from "./vendor.js";
 export const adopt = {
   summary: "Replace a plugin's state.mjs with this package's front",
   usage: ["adopt FILE [--vendor DIR] [--force]"],
-  details: "FILE becomes a short module that loads the package when it is needed, with its types beside it.",
+  details:
+    "FILE becomes a short module that loads the package when it is needed, with its types beside it. " +
+    "If a compiler writes your state.mjs, name its .mts or .ts source.",
   options: {
     vendor: { value: "DIR", help: "Load the copy in DIR, not the installed package" },
     force: { help: "Replace FILE even if it exports a name that this package lacks" },
   },
   maxOperands: 1,
-  examples: ["adopt scripts/lib/state.mjs", "adopt scripts/lib/state.mjs --vendor vendor/state"],
+  examples: ["adopt scripts/lib/state.mjs", "adopt scripts/lib/state.mts --vendor vendor/state"],
   run(options, [target]) {
     if (!target) throw new UsageError("name the plugin's state module: adopt FILE");
     const { file, types, pluginRoot } = writeFront(target, options);
     if (options.json) return printJson({ file });
-    print(`Wrote ${file}, and its types to ${types}.`);
+    print(
+      types ? `Wrote ${file}, and its types to ${types}.` : `Wrote ${file}. Build the plugin to compile it.`,
+    );
     if (pluginRoot) print(`The plugin's version is read in ${pluginRoot}.`);
     else print("No manifest lies above it, so the plugin's version is read in CLAUDE_PLUGIN_ROOT.");
   },

@@ -74,11 +74,11 @@ function admitNext({ members }, writerLeft) {
  * @param {() => Promise<T>} step
  */
 export async function inTurn(key, step) {
-  const turn = enqueue(key, false);
+  const { ready, leave } = enqueue(key, false);
   try {
-    if (turn.ready) await turn.ready;
-    return await step();
+    // If `step` were named only once, webpack's minifier would paste its body here, where our variables shadow its own.
+    return await (ready ? ready.then(step) : step());
   } finally {
-    turn.leave();
+    leave();
   }
 }

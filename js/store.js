@@ -1,10 +1,9 @@
 // `codex-pair-state/store`: what a hook remembers between its runs.
 
-import wasm from "wasm:primitives";
+import wasm from "wasm:store";
 import { connect } from "./backend/connect.js";
 import { toJson } from "./backend/envelope.js";
-import { calls as lockCalls } from "./backend/primitives.js";
-import { storeCalls } from "./generated/calls.js";
+import { releaseCalls, storeCalls } from "./generated/calls.js";
 import { markLocksAtExit } from "./lock/exit.js";
 import { isSurelyAbsent } from "./store/absent.js";
 import { attempts } from "./store/failure.js";
@@ -24,7 +23,10 @@ import { quietly } from "./support/report.js";
 /** @import { JsonText } from "./generated/calls.js" */
 /** @import { Run, Scope } from "./store/failure.js" */
 
-const { calls } = connect(storeCalls, wasm);
+const { calls } = connect(
+  (/** @type {Parameters<typeof storeCalls>[0]} */ call) => ({ ...storeCalls(call), ...releaseCalls(call) }),
+  wasm,
+);
 
 /**
  * @typedef {object} StoreOptions
@@ -160,14 +162,14 @@ function update(run, key, change, options) {
   const { initial } = checkOptions(options, "initial");
   const initialJson = initial === undefined ? undefined : checkJson("initial", initial);
   const begun = run((scope) => calls.storeBegin(scope, key));
-  if (begun) markLocksAtExit();
+  if (begun) markLocksAtExit(calls);
   let outcome;
   try {
     const value = begun?.stored ? begun.stored.value : initialJson && JSON.parse(initialJson);
     const call = new UpdateCall(change, value);
     outcome = call.finish(checkSyncResult("update", change(value)));
   } finally {
-    if (begun && outcome?.json === undefined) quietly(() => lockCalls.releaseLock(begun.id));
+    if (begun && outcome?.json === undefined) quietly(() => calls.releaseLock(begun.id));
   }
   const { result, json } = outcome;
   if (begun && json !== undefined) run((scope) => calls.storeCommit(scope, key, begun.id, json));

@@ -11,7 +11,7 @@ import { ensureDependencies, ensureRust } from "./lib/toolchain.js";
 import { finishTypes } from "./lib/types.js";
 
 const DIST = join(ROOT, "dist");
-const WASM_MODULES = ["pure", "state", "primitives", "hooks", "cli"];
+const WASM_MODULES = ["pure", "state", "primitives", "store", "hooks", "cli"];
 
 ensureRust();
 ensureDependencies();

@@ -2,7 +2,7 @@
 
 import { defaultTelemetryLog } from "../hooks/core.js";
 import { aggregateTelemetry, isTelemetryEnabled } from "../hooks.js";
-import { fs, nodePath } from "../support/builtins.js";
+import { bundleDir, fs, nodePath } from "../support/builtins.js";
 import { paint, print, printJson, printSection, say } from "./terminal.js";
 import { plural } from "./text.js";
 
@@ -14,6 +14,10 @@ export const telemetry = {
   options: { log: { value: "F", help: "The log (default: ~/.claude/metrics/telemetry.jsonl)" } },
   examples: ["telemetry", "telemetry --log events.jsonl --json"],
   run(options) {
+    if (!fs.existsSync(nodePath.join(bundleDir(), "hooks.wasm")))
+      throw new Error(
+        "telemetry needs the entry point hooks, which this copy lacks. Add it to vendor's --only.",
+      );
     const log = nodePath.resolve(options.log ?? defaultTelemetryLog());
     const summary = aggregateTelemetry(log);
     const absence = fs.existsSync(log) ? undefined : noLog(log);

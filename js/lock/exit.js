@@ -1,12 +1,13 @@
-// Tells others that this thread's locks end with it, because `process.exit` runs no `finally`.
-// They are not released: a write on libuv's threads may still land, and no runtime lists all of those.
+// Marks this thread's locks as ending when it exits, because `process.exit` runs no `finally`.
+// They cannot be released at that point: a write on one of libuv's threads may still be under way.
 
-import { calls } from "../backend/primitives.js";
 import { quietly } from "../support/report.js";
 
-let listening = false;
+/** Each WASM module keeps its own locks, so each has its own listener. */
+const listening = new Set();
 
-export function markLocksAtExit() {
-  if (!listening) process.on("exit", () => quietly(calls.markLocksExiting));
-  listening = true;
+/** @param {import("../generated/calls.js").ReleaseCalls} calls */
+export function markLocksAtExit(calls) {
+  if (!listening.has(calls)) process.on("exit", () => quietly(calls.markLocksExiting));
+  listening.add(calls);
 }

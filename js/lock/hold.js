@@ -65,7 +65,7 @@ export class Hold {
   /** @param {Turn} held */
   #keep(held) {
     this.#held = held;
-    markLocksAtExit();
+    markLocksAtExit(calls);
     const { claim } = held.value;
     if (claim)
       this.#renewal = setInterval(() => asyncCalls.renewLock(claim).catch(debug), LOCK_RENEW_MS).unref();

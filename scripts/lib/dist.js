@@ -40,7 +40,8 @@ export async function writeDist(dist) {
     join(dist, "cli.mjs"),
     { format: "esm", minifyIdentifiers: true },
   );
-  entries.cli = ["cli.mjs", "contents.json", ...filesOfWasm(command.wasm)];
+  // Only `telemetry` needs the helpers' module, so a copy gets that with `hooks` and not with `cli`.
+  entries.cli = ["cli.mjs", "contents.json", ...filesOfWasm(command.wasm.filter((name) => name !== "hooks"))];
 
   for (const name of new Set([...libraryWasm, ...command.wasm])) await bundleDriver(name, dist);
   await writeInline([...libraryWasm], dist);

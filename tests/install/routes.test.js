@@ -211,7 +211,7 @@ describe(
       const hook = (from) => `const { openStore } = require("${from}");\n${count}`;
       const bundle = await bundled(withEsbuild, "hook.cjs", hook("codex-pair-state/store"), "hook.cjs");
       assertPrints(bundle, "1");
-      assert.deepEqual(wasmIn(bundle), ["primitives.wasm"]);
+      assert.deepEqual(wasmIn(bundle), ["store.wasm"]);
       const plugin = tempDir();
       await node([CLI, "vendor", "copy", "--only", "store"], { cwd: plugin });
       assertPrints(write(join(plugin, "hook.cjs"), hook("./copy/store.cjs")), "1");

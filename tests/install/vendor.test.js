@@ -154,6 +154,19 @@ describe("vendor --only", onWasm, () => {
     assert.equal(await node(["--eval", source], { cwd: dir }), "7\n");
   });
 
+  test("the store and the input bring one WASM module", async () => {
+    assert.deepEqual(wasmIn(await vendored(undefined, CLI, "--only", "store,input")), ["store.wasm"]);
+  });
+
+  test("the command leaves the helpers out, and telemetry names what it lacks", async () => {
+    const dir = await vendored(undefined, CLI, "--only", "state,cli");
+    assert.deepEqual(wasmIn(dir), ["cli.wasm", "state.wasm"]);
+    const telemetry = () => node([join(dir, "cli.mjs"), "telemetry", "--log", join(dir, "none")]);
+    await assert.rejects(telemetry(), { code: 1, stderr: /needs the entry point hooks/ });
+    await vendored(dir, CLI, "--only", "cli,hooks");
+    assert.match(await telemetry(), /No events/);
+  });
+
   test("an update keeps the selection, and another selection replaces it", async () => {
     const dir = await vendored(undefined, CLI, "--only", "state,fs");
     assert.deepEqual(wasmIn(await vendored(dir)), ["primitives.wasm", "state.wasm"]);

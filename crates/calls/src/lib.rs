@@ -23,10 +23,12 @@ mod fs;
 mod hooks;
 #[cfg(feature = "primitives")]
 mod lock;
+#[cfg(any(feature = "primitives", feature = "store"))]
+mod release;
 mod signature;
 #[cfg(feature = "state")]
 mod state;
-#[cfg(feature = "primitives")]
+#[cfg(feature = "store")]
 mod store;
 mod table;
 mod thread;
@@ -62,7 +64,8 @@ parts! {
     #[cfg(feature = "primitives")] lock,
     #[cfg(feature = "primitives")] fs,
     #[cfg(feature = "primitives")] document,
-    #[cfg(feature = "primitives")] store,
+    #[cfg(any(feature = "primitives", feature = "store"))] release,
+    #[cfg(feature = "store")] store,
     #[cfg(feature = "hooks")] hooks,
     #[cfg(feature = "cli")] cli,
     common

@@ -39,21 +39,4 @@ calls! {
     }
     fn renew_lock(io: &Io, claim: &str) -> () { lock::renew(io, claim).await? }
     fn lock_holders(io: &Io, path: &str) -> Vec<lock::HolderInfo> { lock::holders(io, path).await? }
-    fn release_lock(io: &Io, thread: &Thread, id: u64) -> bool {
-        match thread.take(Some(id)).pop() {
-            Some((_, guard)) => guard.release(io).await?,
-            None => true,
-        }
-    }
-    fn release_all_locks(io: &Io, thread: &Thread) -> () {
-        for (_, guard) in thread.take(None) {
-            io.log_err(guard.release(io).await);
-        }
-    }
-    fn mark_locks_exiting(io: &Io, thread: &Thread) -> () {
-        for (id, mut guard) in thread.take(None) {
-            io.log_err(guard.mark_exiting(io).await);
-            thread.keep(Some(id), guard);
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! The calls behind `codex-pair-state/store`. They share a WASM module, and a thread's locks, with the primitives.
+//! The calls behind `codex-pair-state/store`.
 
 use codex_pair_core::format::{Json, JsonBuf};
 use codex_pair_core::store::{Options, Store};

@@ -79,8 +79,8 @@ export function appendLineSync(path, line, options) {
 }
 
 /**
- * Appends JSON to the session's own capped file in `dir`, and now and then sweeps that folder down to
- * 200 such files and seven days. It never throws.
+ * Appends JSON to the session's own capped file in `dir`, and now and then sweeps the files that it created
+ * there down to 200 and seven days. It never throws.
  * @param {string | URL} dir
  * @param {string | null | undefined} sessionId
  * @param {unknown} diagnostic
@@ -103,21 +103,28 @@ export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
 }
 
 /**
- * A replacer for what diagnostics hold and JSON has no form for: errors, big integers and cycles.
+ * A replacer for what diagnostics hold and JSON has no form for: errors, Sets, Maps, big integers, NaN and cycles.
  * @returns {(this: unknown, key: string, value: unknown) => unknown}
  */
 function lenient() {
   /** @type {{ original: unknown, written: unknown }[]} */
   const ancestors = [];
   return function (_key, value) {
-    if (typeof value === "bigint") return `${value}`;
+    if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value)))
+      return `${value}`;
     if (typeof value !== "object" || value === null) return value;
     while (ancestors.length > 0 && ancestors.at(-1)?.written !== this) ancestors.pop();
     if (ancestors.some(({ original }) => original === value)) return "[Circular]";
-    const written =
-      value instanceof Error
-        ? { ...value, name: value.name, message: value.message, stack: value.stack, cause: value.cause }
-        : value;
+    let written = value;
+    if (value instanceof Set || value instanceof Map) written = [...value];
+    else if (value instanceof Error)
+      written = {
+        ...value,
+        name: value.name,
+        message: value.message,
+        stack: value.stack,
+        cause: value.cause,
+      };
     ancestors.push({ original: value, written });
     return written;
   };

@@ -173,14 +173,19 @@ test("diagnostics stay under their cap, spell out errors, and never throw", asyn
   ]);
 });
 
-test("a diagnostic keeps its big integers, cycles and causes", async () => {
+test("a diagnostic keeps what JSON has no form for", async () => {
   const [dir, shared] = [tempDir(), { n: 1n }];
   const error = new Error("outer", { cause: new Error("inner") });
   error.cause.cause = error;
-  await recordDiagnostic(dir, "s", { error, twice: [shared, shared] });
+  await recordDiagnostic(dir, "s", {
+    error,
+    twice: [shared, shared],
+    rest: [new Set([1]), new Map([["a", 2]]), Number.NaN],
+  });
   const written = JSON.parse(read(join(dir, "s.jsonl")));
   assert.deepEqual([written.error.cause.message, written.error.cause.cause], ["inner", "[Circular]"]);
   assert.deepEqual(written.twice, [{ n: "1" }, { n: "1" }]);
+  assert.deepEqual(written.rest, [[1], [["a", 2]], "NaN"]);
 });
 
 test("`..` after a linked folder leads where the system says", posixOnly, () => {

@@ -3,11 +3,11 @@
 import { STORE_FORMAT } from "../generated/constants.js";
 import { isMissing } from "../support/missing.js";
 
-/** The texts that stand for themselves in a path, by `crates/core/src/store/layout.rs`. */
+/** The texts that go into a path unhashed, as in `crates/core/src/store/layout.rs`. */
 const PLAIN = /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9_-]{1,64}$/;
 
 /**
- * Whether the key's file is missing, or a folder above it, as far as plain texts tell its path.
+ * Whether the key's file is missing. Where its path has a hash, this looks only at the folders before that.
  * @param {{ dir: string, name: string, sessionId: string | undefined, projectDir: unknown }} store
  * @param {string} key
  */

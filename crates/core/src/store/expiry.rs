@@ -1,15 +1,15 @@
 //! Removing expired keys and the scopes that they leave empty, a few at a time.
 //!
-//! A key goes by the lifetime that its own writer gave it, since the scopes of one store differ in that.
+//! A key expires by the lifetime in its own header, since the scopes of one store may have different ones.
 
 use super::head::{Header, has_lasted};
 use super::slot::Slot;
 use super::{backlog, layout};
 use crate::sys::{Code, Io, Result, if_present, path};
 
-/// How long a session's key lasts by default, and any file whose header is damaged.
+/// The default lifetime of a session's key, and the lifetime of a file whose header is damaged.
 pub(super) const WEEK_MS: f64 = 7.0 * 86_400_000.0;
-/// The share of writes that sweep, besides each that makes a scope.
+/// The probability that a write sweeps. One that creates a scope always does.
 pub(super) const CHANCE: f64 = 1.0 / 16.0;
 
 // Enough to look at keys and scopes faster than writes can add them.
@@ -30,7 +30,7 @@ async fn sweep_scope(io: &Io, scope: &str, max_keys: usize) -> Result<()> {
     let Some(entries) = if_present(io.list(scope).await)? else { return Ok(()) };
     let mut may_be_empty = true;
     for key in backlog::some_of(io, layout::keys(&entries), max_keys) {
-        may_be_empty &= io.log_err(remove_if_spent(io, &Slot::new(io, scope, key)).await) == Some(true);
+        may_be_empty &= io.log_err(remove_if_expired(io, &Slot::new(io, scope, key)).await) == Some(true);
     }
     if may_be_empty {
         io.remove_dir_if_empty(scope).await;
@@ -38,8 +38,8 @@ async fn sweep_scope(io: &Io, scope: &str, max_keys: usize) -> Result<()> {
     Ok(())
 }
 
-async fn remove_if_spent(io: &Io, slot: &Slot<'_>) -> Result<bool> {
-    if !is_spent(io, slot).await? {
+async fn remove_if_expired(io: &Io, slot: &Slot<'_>) -> Result<bool> {
+    if !is_expired(io, slot).await? {
         return Ok(false);
     }
     let guard = match slot.lock(0).await {
@@ -48,7 +48,7 @@ async fn remove_if_spent(io: &Io, slot: &Slot<'_>) -> Result<bool> {
         Err(error) if error.code() == Code::NotFound => return Ok(true),
         guard => guard?,
     };
-    let outcome = match is_spent(io, slot).await {
+    let outcome = match is_expired(io, slot).await {
         Ok(true) => slot.remove(&guard).await.map(|()| true),
         kept => kept,
     };
@@ -56,8 +56,8 @@ async fn remove_if_spent(io: &Io, slot: &Slot<'_>) -> Result<bool> {
     outcome
 }
 
-/// Whether the key has expired, or has nothing but what a killed writer left.
-async fn is_spent(io: &Io, slot: &Slot<'_>) -> Result<bool> {
+/// Whether the key has expired, or has no value and only a killed writer's leftovers.
+async fn is_expired(io: &Io, slot: &Slot<'_>) -> Result<bool> {
     let Some((file, stat)) = io.open_to_read(&slot.path).await? else { return Ok(true) };
     let ttl_ms = Header::read(io, &file, &stat).await?.map_or(WEEK_MS, Header::ttl_ms);
     Ok(has_lasted(io, stat.modified_ms, ttl_ms))

@@ -1,4 +1,4 @@
-//! A key's file: a line that tells how to keep it, then a line with its value.
+//! A key's file: a header line with its lifetime and its parts, then a line with its value.
 
 use serde::Serialize;
 
@@ -28,10 +28,10 @@ pub(super) struct Header {
 /// The files that hold the items which come before those of the value.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 pub(super) struct Parts {
-    /// Tells them from those of an earlier queue under the same key.
+    /// Distinguishes them from those of an earlier queue under the same key.
     pub(super) id: u32,
     pub(super) count: u32,
-    /// What they add to the length of the value.
+    /// How many bytes they add to the value.
     pub(super) bytes: u64,
 }
 
@@ -76,7 +76,7 @@ impl Header {
         self.ttl_ms.map_or(f64::INFINITY, |ms| ms.0)
     }
 
-    /// The whole file.
+    /// The text of a file with this header and `value`.
     pub(super) fn render(self, value: &str) -> String {
         [to_json(&self).text(), "\n", value, "\n"].concat()
     }

@@ -11,7 +11,8 @@ pub const FORMAT: &str = "store-v1";
 const MAX_PLAIN: usize = 64;
 const MAX_HINT: usize = 24;
 
-/// A caller's text as part of a file's name, which no other text shares, whatever the disk does to case.
+/// Encodes a caller's text as part of a file's name. Different texts get different names, even on a
+/// case-insensitive disk.
 pub(super) fn spell(text: Json<'_>) -> String {
     let bytes = text.string_bytes().unwrap_or_default();
     if is_plain(&bytes) {
@@ -30,7 +31,7 @@ fn is_kept(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_')
 }
 
-/// Windows has these in every folder.
+/// Whether Windows reserves this name for a device.
 fn is_device(name: &[u8]) -> bool {
     match name.split_at_checked(3) {
         Some((b"con" | b"prn" | b"aux" | b"nul", rest)) => rest.is_empty(),
@@ -74,12 +75,12 @@ async fn one_spelling(io: &Io, folder: &str) -> String {
     path::below(&real, &missing)
 }
 
-/// The file that holds a key's value, or the end of it.
+/// The file that holds a key's value, or the newest items of a long queue.
 pub(super) fn head(scope: &str, key: &str) -> String {
     path::join(scope, &format!("key-{key}.jsonl"))
 }
 
-/// The folder that holds the start of a long queue.
+/// The folder that holds the older items of a long queue.
 pub(super) fn parts(scope: &str, key: &str) -> String {
     path::join(scope, &format!("key-{key}.parts"))
 }

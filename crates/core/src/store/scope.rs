@@ -8,7 +8,7 @@ use crate::fs::create_private_dir;
 use crate::lock::Guard;
 use crate::sys::{Code, Durability, Error, Io, Result, failed_with, if_present, path};
 
-/// Longer than a lease, so that a holder who died unseen costs time and never a write.
+/// Longer than a lease, so that a write outwaits a dead holder even where we cannot see that it died.
 const DEFAULT_TIMEOUT_MS: u64 = 10_000;
 /// How often a call starts again because its folder or its lease was taken away.
 const MAX_RETRIES: u32 = 8;
@@ -39,7 +39,7 @@ pub struct Options<'a> {
 pub struct Store<'a> {
     pub(super) io: &'a Io,
     options: Options<'a>,
-    /// What its writes say about their lifetime.
+    /// The header that its writes get, which has their lifetime.
     header: Header,
     /// The store's folder, that of all its scopes, and that of this one.
     root: String,
@@ -249,12 +249,13 @@ impl<'a> Store<'a> {
     }
 
     pub(super) async fn value(&self, slot: &Slot<'_>) -> Result<Option<JsonBuf>> {
-        let mut lacking = None;
+        let mut incomplete_id = None;
         while let Some(head) = self.head(slot).await? {
             let id = head.header.parts.map(|parts| parts.id);
             let (value, is_whole) = slot.gather(head).await?;
-            // Parts go after their queue has. Only a queue that is still there can have lost one.
-            if is_whole || std::mem::replace(&mut lacking, id) == id {
+            // A drain removes the parts after the key's file, so a missing part may only mean that we raced with
+            // one. It is damage if a second read finds the same queue.
+            if is_whole || std::mem::replace(&mut incomplete_id, id) == id {
                 self.warn_unless_whole(slot, is_whole);
                 return Ok(Some(value));
             }
@@ -282,7 +283,7 @@ impl<'a> Store<'a> {
 
     async fn is_due(&self, slot: &Slot<'_>, every_ms: Option<f64>) -> Result<bool> {
         Ok(self.head(slot).await?.is_none_or(|head| {
-            // A clock that was set back must not prolong the silence.
+            // The absolute difference counts, so that a clock that was set back cannot stretch the interval.
             let since_ms = self.io.now() as f64 - head.value.as_json().number().unwrap_or(head.modified_ms);
             every_ms.is_some_and(|every_ms| since_ms.abs() >= every_ms)
         }))
@@ -300,7 +301,7 @@ impl<'a> Store<'a> {
         loop {
             io.create_real_dir(&self.folder, PRIVATE_FOLDER, Durability::Cached).await?;
             let guard = slot.lock(self.options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)).await;
-            // Until a claim is in it, the folder may be empty, and so go with another's sweep.
+            // Until our claim is in it the folder may be empty, and another process may remove it.
             if !failed_with(&guard, Code::NotFound) || retries == MAX_RETRIES {
                 return guard;
             }
@@ -315,7 +316,7 @@ impl<'a> Store<'a> {
     }
 }
 
-/// What we write, we must be able to read again.
+/// Refuses a value that is too large or too deep to be read back.
 fn storable<'a>(json: &'a str, subject: &str) -> Result<Json<'a>> {
     require_storable(json.len() as u64, subject)?;
     Json::parse(json).map_err(|error| Error::new(Code::BadArgument, error.about(subject).cause()))

@@ -1,7 +1,8 @@
 //! The files of one key, and the changes that its lease allows.
 //!
-//! A queue is an array. When it grows long, its older items lie in *parts*, which never change once the
-//! key's file counts them. Only that file is ever committed, so a part that it does not count is no harm.
+//! A queue is an array. When it grows long, its older items move to files called *parts*, and the header of
+//! the key's file says how many there are. A part never changes once the header counts it. So replacing the
+//! key's file commits a change, and a part that a killed writer left uncounted is ignored.
 
 use super::head::{Head, Header, PART_BYTES, Parts};
 use super::layout;
@@ -124,7 +125,7 @@ impl<'a> Slot<'a> {
         write_atomic(self.io, path, text.as_bytes(), options).await
     }
 
-    /// It comes before a commit, which proves that none of them is a later holder's.
+    /// Call this before the commit. If that succeeds we still held the lease, so no part here is a later holder's.
     async fn list_parts(&self) -> Result<Option<Vec<Entry>>> {
         if_present(self.io.list(&self.parts).await)
     }

@@ -21,7 +21,7 @@ impl Backwards {
         Self { chunk: Vec::new(), chunk_start: size, end: Some(size) }
     }
 
-    /// Walks `bytes` in the file's stead.
+    /// Walks `bytes` instead of the file.
     pub(crate) fn over(bytes: Vec<u8>) -> Self {
         Self { end: Some(bytes.len() as u64), chunk: bytes, chunk_start: 0 }
     }

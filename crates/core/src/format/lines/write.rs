@@ -29,7 +29,7 @@ impl Kept {
     }
 }
 
-/// What the end of a file asks of the next line.
+/// How a file ends, which decides how to append to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
     /// The file is empty or ends in a newline.

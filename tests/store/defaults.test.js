@@ -9,6 +9,7 @@ import { listSessions, openStore } from "codex-pair-state/store";
 import { age, filesIn, posixOnly, tempDir, times, write } from "../support/files.js";
 
 const DAY = 86_400_000;
+const asRoot = { skip: process.getuid?.() !== 0 && "needs root" };
 const HINT = /option dir or set (XDG_STATE_HOME|LOCALAPPDATA)/;
 
 /** Runs `body(openStore)` in a process with these variables, and gives its result or its error's message. */
@@ -57,6 +58,29 @@ test("an error about the default folder says how to choose another", () => {
   assert.throws(
     () => openStore("mine", { dir: file }).once("k"),
     (error) => !HINT.test(error.message),
+  );
+});
+
+test("root gives the folders that it makes in a home to that home's owner, and no others", asRoot, () => {
+  const USER = 61_234;
+  const ownersAfter = (prepare, env = () => ({})) => {
+    const HOME = tempDir();
+    fs.chownSync(HOME, USER, USER);
+    prepare(join(HOME, ".local"));
+    assert.equal(run(once, { HOME, ...env(HOME) }).result, true);
+    const stats = [".local", ".local/state"].map((name) => fs.statSync(join(HOME, name)));
+    return stats.flatMap(({ uid, gid }) => [uid, gid]);
+  };
+  const nothing = () => {};
+  assert.deepEqual(ownersAfter(nothing), [USER, USER, USER, USER]);
+  assert.deepEqual(
+    ownersAfter(nothing, (home) => stateIn(`${home}/.local/state`)),
+    [USER, USER, USER, USER],
+  );
+  assert.deepEqual(ownersAfter(fs.mkdirSync), [0, 0, 0, 0]);
+  assert.deepEqual(
+    ownersAfter((local) => fs.symlinkSync(tempDir(), local)),
+    [0, 0, 0, 0],
   );
 });
 

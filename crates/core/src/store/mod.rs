@@ -6,6 +6,7 @@
 mod backlog;
 mod expiry;
 mod head;
+mod home;
 mod layout;
 mod listing;
 mod scope;

@@ -2,7 +2,7 @@
 
 use super::head::{Head, Header, has_lasted};
 use super::slot::{PRIVATE_FOLDER, Slot, require_storable};
-use super::{expiry, layout};
+use super::{expiry, home, layout};
 use crate::format::{Json, JsonBuf, json};
 use crate::fs::create_private_dir;
 use crate::lock::Guard;
@@ -292,6 +292,9 @@ impl<'a> Store<'a> {
     /// Makes the scope's folder if need be, and takes the key's lease.
     async fn lock(&self, slot: &Slot<'_>) -> Result<Guard> {
         let io = self.io;
+        if let (Some(0), Some(home_dir)) = (self.options.uid, self.options.home_dir) {
+            home::create_for_owner(io, home_dir, self.options.dir).await?;
+        }
         create_private_dir(io, &self.root, self.options.uid).await?;
         io.create_real_dir(&self.scopes, PRIVATE_FOLDER, Durability::Cached).await?;
         if io.lstat(&self.folder).await?.is_none() {

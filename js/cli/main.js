@@ -13,6 +13,7 @@ import { pause, resume } from "./pause.js";
 import { commandLine } from "./project.js";
 import { stats } from "./stats.js";
 import { status } from "./status.js";
+import { store } from "./store.js";
 import { telemetry } from "./telemetry.js";
 import { print, say } from "./terminal.js";
 import { causeOf } from "./text.js";
@@ -21,7 +22,20 @@ import { why } from "./why.js";
 /** @import { Command, Option } from "./command.js" */
 
 /** @type {Record<string, Command>} */
-const COMMANDS = { status, doctor, why, findings, log, stats, pause, resume, ack, telemetry, ...packaging };
+const COMMANDS = {
+  status,
+  doctor,
+  why,
+  findings,
+  log,
+  stats,
+  pause,
+  resume,
+  ack,
+  store,
+  telemetry,
+  ...packaging,
+};
 
 /** @type {Record<string, Option>} */
 const COMMON_OPTIONS = {
@@ -81,7 +95,8 @@ function knownCommand(word) {
 /** @type {(name: string | undefined, args: string[]) => Promise<void>} */
 async function run(name, args) {
   const command = name === undefined ? undefined : COMMANDS[name];
-  const options = { ...command?.options, ...COMMON_OPTIONS };
+  // The common options come last in the help, but a command may give one a meaning of its own.
+  const options = { ...command?.options, ...COMMON_OPTIONS, ...command?.options };
   const { values, positionals, tokens } = tokenize(args, options);
   if (values.help) return command ? printHelp(command, options) : printOverview(COMMANDS, options);
   if (values.version) return print(VERSION);

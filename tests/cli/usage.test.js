@@ -7,7 +7,9 @@ import { linuxOnly, posixOnly, ROOT, read, tempDir, times, write } from "../supp
 import { ago, at, autoPause, jsonLines, log, project, review, source } from "./project.js";
 import { CLI, run, runJson, start } from "./support.js";
 
-const COMMANDS = "status doctor why findings log stats pause resume ack telemetry adopt vendor".split(" ");
+const COMMANDS = "status doctor why findings log stats pause resume ack store telemetry adopt vendor".split(
+  " ",
+);
 const { version } = JSON.parse(read(join(ROOT, "package.json")));
 
 test("the help lists every command, and each has its own with examples", () => {

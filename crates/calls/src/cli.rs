@@ -1,5 +1,6 @@
 //! The calls that only the command `codex-pair-state` makes.
 
+use codex_pair_core::format::Json;
 use codex_pair_core::state::log::Excerpt;
 use codex_pair_core::state::{Project, log};
 use codex_pair_core::sys::{Io, locked};
@@ -12,6 +13,7 @@ use codex_pair_inspect::nested::{self, Nested};
 use codex_pair_inspect::pause::PauseLimits;
 use codex_pair_inspect::stats::{self, Stats};
 use codex_pair_inspect::status::{self, Overview};
+use codex_pair_inspect::store::{self, StoreRow};
 use codex_pair_inspect::why::{self, Explanation, Question};
 use codex_pair_inspect::worktree::{self, MissingProject};
 
@@ -39,6 +41,9 @@ calls! {
     fn nested_projects(project: Project) -> Nested { nested::find(&project).await }
     fn findings(project: Project, file: Option<&str>) -> Findings { findings::read(&project, file).await? }
     fn stats(project: Project, since: Option<f64>) -> Stats { stats::read(&project, since).await? }
+    fn read_store(io: &Io, dir: &str, name: Json, session_id: Option<Json>) -> Vec<StoreRow> {
+        store::read(io, dir, name, session_id).await?
+    }
 
     fn resolve_hash(project: Project, typed: &str) -> Resolution { acks::resolve(&project, typed).await? }
     fn stored_hashes(project: Project, typed: &str) -> Vec<String> { acks::stored_as(&project, typed).await }

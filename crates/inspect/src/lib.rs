@@ -13,5 +13,6 @@ mod plugin;
 mod running;
 pub mod stats;
 pub mod status;
+pub mod store;
 pub mod why;
 pub mod worktree;

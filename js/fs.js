@@ -2,6 +2,7 @@
 
 export * from "./fs/append.js";
 export * from "./fs/json.js";
+export * from "./fs/lines.js";
 export * from "./fs/payload.js";
 export * from "./fs/read.js";
 export * from "./fs/retry.js";

@@ -34,6 +34,15 @@ export const panicked = (name, cause) =>
   new Error(`codex-pair-state hit a bug of its own in ${name}: ${messageOf(cause)}`, { cause });
 
 /**
+ * Parses what a binding returned. A large string follows the JSON after a NUL, unescaped.
+ * @param {string} text
+ */
+export function parseEnvelope(text) {
+  const end = text.indexOf("\0");
+  return end < 0 ? JSON.parse(text) : { ...JSON.parse(text.slice(0, end)), value: text.slice(end + 1) };
+}
+
+/**
  * Returns the call's value, or throws its error.
  * @param {Envelope} envelope
  * @param {AbortSignal} [signal]

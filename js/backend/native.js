@@ -1,7 +1,7 @@
 // Drives the addon's calls. The other side is `crates/node`.
 
 import { sleep } from "../support/wait.js";
-import { panicked } from "./envelope.js";
+import { panicked, parseEnvelope } from "./envelope.js";
 
 /** @import { Argument, Binding } from "./envelope.js" */
 
@@ -26,17 +26,17 @@ export function bind(addon, path) {
     path,
     call(name, args) {
       try {
-        return JSON.parse(addon.call(name, args, Date.parse));
+        return parseEnvelope(addon.call(name, args, Date.parse));
       } catch (error) {
         throw panicked(name, error);
       }
     },
     async callAsync(name, args, signal) {
       try {
-        let step = JSON.parse(await addon.start(name, args));
+        let step = parseEnvelope(await addon.start(name, args));
         while (step.parked !== undefined) {
           await sleep(step.sleep, signal);
-          step = JSON.parse(await addon.wake(step.parked, signal?.aborted === true));
+          step = parseEnvelope(await addon.wake(step.parked, signal?.aborted === true));
         }
         return step;
       } catch (error) {

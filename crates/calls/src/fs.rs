@@ -1,11 +1,13 @@
 //! The calls behind the rest of `codex-pair-state/fs`.
 
+use codex_pair_core::fs::json_lines::{Position, Reader};
 use codex_pair_core::fs::{AppendOptions, SweepOptions, Swept, WriteOptions, diagnostic, payload};
 use codex_pair_core::sys::retry::Backoff;
-use codex_pair_core::sys::{Code, Io, Links, retry};
+use codex_pair_core::sys::{Code, Io, Links, locked, retry};
 use codex_pair_core::{fs, lock};
 
 use crate::args::options;
+use crate::envelope::RawText;
 use crate::table::calls;
 use crate::thread::Thread;
 
@@ -34,9 +36,18 @@ calls! {
     fn append_line(io: &Io, path: &str, line: &str, options: AppendOptions, lock: lock::Options) -> () {
         fs::append_line(io, path, line, options, &lock).await?
     }
-    fn read_json_lines(io: &Io, path: &str, limit: usize, from: Option<u64>) -> fs::Page {
-        fs::read_json_lines(io, path, limit, from).await?
+    fn open_lines(io: &Io, thread: &Thread, path: &str, from: Option<&str>, limit: usize) -> u64 {
+        let reader = Reader::open(io, path, from, limit).await?;
+        locked(&thread.readers).keep(None, reader)
     }
+    fn read_lines(io: &Io, thread: &Thread, id: u64, max_lines: usize) -> RawText {
+        // A failure drops the reader, which closes its file.
+        let mut reader = locked(&thread.readers).take(id);
+        let block = reader.read(io, max_lines).await?;
+        locked(&thread.readers).keep(Some(id), reader);
+        RawText(block)
+    }
+    fn close_lines(thread: &Thread, id: u64) -> Position { locked(&thread.readers).take(id).close() }
     fn sweep_dir(io: &Io, thread: &Thread, folder: &str, options: SweepOptions) -> Swept {
         fs::sweep(io, folder, options, &thread.cursors).await?
     }

@@ -5,9 +5,10 @@ use std::pin::Pin;
 use codex_pair_core::sys::Result;
 
 use crate::args::Args;
+use crate::envelope::Encoded;
 
-/// A call under way, which ends in its value as JSON.
-type Body<'a> = Pin<Box<dyn Future<Output = Result<String>> + Send + 'a>>;
+/// A call under way, which ends in its value.
+type Body<'a> = Pin<Box<dyn Future<Output = Result<Encoded>> + Send + 'a>>;
 
 /// A call's name, and what begins it.
 pub(crate) type Call = (&'static str, for<'a> fn(Args<'a>) -> Body<'a>);
@@ -21,7 +22,7 @@ macro_rules! calls {
                 $(let $param: $type = $crate::args::Arg::read(&mut args);)*
                 assert!(args.values.next().is_none(), "too many arguments");
                 let result: $result = $body;
-                Ok(codex_pair_core::format::json::to_text(&result))
+                Ok($crate::envelope::Encode::encode(result))
             })
         })),*];
 

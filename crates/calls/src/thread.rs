@@ -14,6 +14,8 @@ pub struct Thread {
     #[cfg(feature = "cli")]
     pub(crate) tail: Mutex<codex_pair_inspect::follow::Tail>,
     pub(crate) inflight: Requests,
+    #[cfg(feature = "primitives")]
+    pub(crate) readers: Mutex<codex_pair_core::fs::json_lines::Readers>,
     /// The last id given out, and the locks by their ids.
     locks: Mutex<(u64, Vec<(u64, Guard)>)>,
 }
@@ -27,6 +29,8 @@ impl Thread {
             #[cfg(feature = "cli")]
             tail: Mutex::default(),
             inflight: Requests::default(),
+            #[cfg(feature = "primitives")]
+            readers: Mutex::default(),
             locks: Mutex::default(),
         }
     }

@@ -2,7 +2,7 @@
 // The other side is `crates/wasm`.
 
 import { builtin, fs } from "../../support/builtins.js";
-import { checkVersion, panicked } from "../envelope.js";
+import { checkVersion, panicked, parseEnvelope } from "../envelope.js";
 import { Gate } from "./gate.js";
 import { close, requested } from "./imports.js";
 import { answerAsync, answerSync } from "./loops.js";
@@ -34,7 +34,7 @@ export function bind(glue, binary, path) {
       const advance = start(glue, name, args);
       for (let step = advance(); ; step = advance(step.ops.flatMap(answerSync))) {
         step.lateCloses.forEach(close);
-        if (step.envelope) return JSON.parse(step.envelope);
+        if (step.envelope) return parseEnvelope(step.envelope);
       }
     },
 
@@ -45,7 +45,7 @@ export function bind(glue, binary, path) {
         const advance = start(glue, name, args);
         for (let step = advance(); ; ) {
           for (const descriptor of step.lateCloses) await closeInBackground(descriptor);
-          if (step.envelope) return JSON.parse(step.envelope);
+          if (step.envelope) return parseEnvelope(step.envelope);
           // A call that sleeps is waiting for a lock, so it gives its place to those that may hold it.
           const sleeps = step.ops[0].op === "sleep";
           if (sleeps) gate.leave();

@@ -15,6 +15,8 @@ pub(crate) struct Line<'a> {
     pub(crate) text: Option<&'a str>,
     /// `false` for a last line that has no line break yet.
     pub(crate) is_closed: bool,
+    /// Where it starts.
+    pub(crate) start: u64,
     /// Where the next line starts.
     pub(crate) next: u64,
 }
@@ -44,7 +46,9 @@ pub(crate) async fn scan(
         Encoding::Utf8 => range.start,
         _ => utf16_end(io, file, range.end).await?.max(range.start),
     };
-    for (part, encoding) in [(range.start..utf8_start, encoding), (utf8_start..range.end, Encoding::Utf8)] {
+    // Half a code unit is still being written, and no line may end between its bytes.
+    let utf16 = range.start..utf8_start / 2 * 2;
+    for (part, encoding) in [(utf16, encoding), (utf8_start..range.end, Encoding::Utf8)] {
         let (mut start, mut offset) = (part.start, part.start);
         while offset < part.end {
             let len = CHUNK_BYTES.min(part.end - offset);
@@ -54,7 +58,8 @@ pub(crate) async fn scan(
             while at < chunk.len() {
                 let rest = &chunk[at..];
                 let line_break = find_line_break(encoding, rest);
-                let is_closed = line_break.is_some() || part.end < range.end;
+                let is_closed =
+                    line_break.is_some() || (encoding != Encoding::Utf8 && utf8_start < range.end);
                 let Some(end) = line_break.or(is_last.then_some(rest.len()..rest.len())) else { break };
                 let spanning;
                 let bytes = if start < offset {
@@ -67,7 +72,7 @@ pub(crate) async fn scan(
                 let (decoded, next) = (bytes.map(|bytes| encoding.decode(bytes)), offset + at as u64);
                 // Files that were joined with `cat` have byte order marks in the middle too.
                 let text = decoded.as_deref().map(|text| text.trim_start_matches('\u{feff}'));
-                if visit(Line { text, is_closed, next }).is_break() {
+                if visit(Line { text, is_closed, start, next }).is_break() {
                     return Ok(());
                 }
                 start = next;

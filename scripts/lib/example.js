@@ -13,6 +13,6 @@ export function packageExample() {
       cwd: join(ROOT, "examples", "plugin"),
     });
   const addons = PLATFORMS.includes(hostPlatform()) ? hostPlatform() : "none";
-  command("vendor", "vendor", "--only", "state,store,hooks,cli", "--addons", addons);
+  command("vendor", "vendor", "--only", "state,store,input,hooks,cli", "--addons", addons);
   command("adopt", "lib/state.mjs", "--vendor", "vendor", "--force");
 }

@@ -1,6 +1,6 @@
 // A hook gets one JSON object on stdin, and may answer with one on stdout.
 
-import { readHookInput } from "../vendor/hooks.mjs";
+import { readHookInput } from "../vendor/input.mjs";
 
 /**
  * Runs a hook. One that fails says why on stderr and exits with 1, which does not block the agent.

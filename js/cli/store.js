@@ -36,7 +36,10 @@ export const store = {
       if (scope !== rows[index - 1]?.scope) print(paint("bold", scope));
       const age = `  (${span(ageMs)} ago)`;
       const text = printable(`${key}: ${JSON.stringify(value)}`);
-      print(`  ${clip(text, Math.max(MIN_WIDTH, columns() - age.length - 2))}`, paint("dim", age));
+      const width = Math.max(MIN_WIDTH, columns() - age.length - 2);
+      // Measuring a value of megabytes would take minutes, so it is first cut to far more than can show.
+      const shown = width === Infinity ? text : clip(text.slice(0, 20 * width), width);
+      print(`  ${shown}`, paint("dim", age));
     }
   },
 };

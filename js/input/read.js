@@ -8,7 +8,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** After this long without more input, we check whether the object is whole. */
 const PAUSE_MS = 10;
 /** How long a whole object waits for its newline. A writer that sent it after the hook's exit would get EPIPE. */
-const NEWLINE_MS = 250;
+const NEWLINE_MS = 500;
 
 /**
  * The fields that agents commonly send. None is checked.

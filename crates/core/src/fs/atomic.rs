@@ -6,10 +6,9 @@
 
 use super::in_place;
 use super::snapshot::Snapshot;
-use crate::format::Kept;
 use crate::lock::Fence;
 use crate::owner::{Content, TempFile, sibling, temp};
-use crate::sys::{Access, Code, Durability, Error, File, Io, Links, Result, Stat, path, require_file};
+use crate::sys::{Access, Code, Durability, Error, Io, Links, Result, Stat, path, require_file};
 
 /// How to write a file.
 #[derive(Clone, Copy, Debug)]
@@ -83,21 +82,6 @@ async fn write_once(
     Replacement { expected, ..replacement }.persist(io, &real).await
 }
 
-/// Cuts `path` down to some of its lines. It takes `file`, because Windows replaces no file that is open.
-pub(crate) async fn keep_lines(
-    io: &Io,
-    path: &str,
-    file: File,
-    stat: &Stat,
-    kept: &Kept,
-    fence: Option<Fence<'_>>,
-) -> Result<()> {
-    let options = WriteOptions { fence, ..WriteOptions::UNFLUSHED };
-    let replacement = Replacement::write(io, path, Some(*stat), Content::Lines(kept, &file), options).await?;
-    drop(file);
-    replacement.persist(io, path).await
-}
-
 /// Writes `bytes` to `backup`, with the permissions of `path`, whose next writer clears up after a crash.
 pub(super) async fn set_aside(
     io: &Io,
@@ -112,7 +96,7 @@ pub(super) async fn set_aside(
 
 /// A temporary file with the content and the permissions that its target is to have.
 #[must_use = "a replacement has to be persisted"]
-struct Replacement<'a> {
+pub(crate) struct Replacement<'a> {
     path: String,
     /// The folder to remove afterwards, unless others write too.
     folder: Option<String>,
@@ -122,7 +106,7 @@ struct Replacement<'a> {
 }
 
 impl<'a> Replacement<'a> {
-    async fn write(
+    pub(super) async fn write(
         io: &Io,
         target: &str,
         old: Option<Stat>,
@@ -153,7 +137,7 @@ impl<'a> Replacement<'a> {
     }
 
     /// Leaves nothing behind, whether it succeeds or not.
-    async fn persist(self, io: &Io, target: &str) -> Result<()> {
+    pub(super) async fn persist(self, io: &Io, target: &str) -> Result<()> {
         let outcome = self.commit(io, target).await;
         if !matches!(outcome, Ok(Commit::Renamed)) {
             io.log_err(io.unlink(&self.path).await);

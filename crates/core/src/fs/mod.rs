@@ -5,6 +5,7 @@ mod atomic;
 pub mod diagnostic;
 pub mod document;
 mod in_place;
+mod line_file;
 pub mod json_lines;
 pub mod payload;
 mod private;
@@ -13,8 +14,8 @@ mod stderr;
 mod sweep;
 
 pub use append::{AppendOptions, append_line};
-pub(crate) use atomic::keep_lines;
 pub use atomic::{WriteOptions, write_atomic, write_if_unchanged};
+pub(crate) use line_file::{Appender, Lock, Rotation};
 pub use private::create_private_dir;
 pub use snapshot::{Snapshot, retry_while_changed};
 pub use stderr::shows_transient_error;

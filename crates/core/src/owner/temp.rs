@@ -12,15 +12,20 @@ pub(crate) const LABEL: &str = "tmp";
 pub enum Content<'a> {
     /// These bytes.
     Bytes(&'a [u8]),
-    /// Some lines of an open file.
-    Lines(&'a Kept, &'a File),
+    /// Some lines of an open file, and perhaps a new one after them.
+    Lines(&'a Kept, &'a File, Option<&'a str>),
 }
 
 impl Content<'_> {
     pub(crate) async fn write(self, io: &Io, file: &File, durability: Durability) -> Result<()> {
         match self {
             Self::Bytes(bytes) => drop(file.write_all(io, bytes).await?),
-            Self::Lines(kept, source) => kept.copy(io, source, file).await?,
+            Self::Lines(kept, source, line) => {
+                kept.copy(io, source, file).await?;
+                if let Some(line) = line {
+                    file.write_all(io, [line, "\n"].concat().as_bytes()).await?;
+                }
+            }
         }
         if durability == Durability::Flushed { file.flush(io).await } else { Ok(()) }
     }

@@ -170,6 +170,13 @@ impl File {
         self.perform(io, Op::Truncate { file: self.handle, len }).await.map(drop)
     }
 
+    /// Cuts a file that is open for appending back to its size `before`.
+    pub(crate) async fn truncate_appended(&self, io: &Io, before: &Stat) -> Result<()> {
+        // On Windows a handle that appends has no right to truncate.
+        let (file, stat) = io.open_regular(&self.path, Access::Overwrite, 0).await?;
+        if stat.inode == before.inode { file.truncate(io, before.size).await } else { Ok(()) }
+    }
+
     /// Waits until the content is on the disk. A file system or a sandbox that will not do that is no error.
     pub async fn flush(&self, io: &Io) -> Result<()> {
         match self.perform(io, Op::Flush { file: self.handle }).await {

@@ -49,7 +49,9 @@ export const callAsync = (name, args) => body.whenLoaded((exports) => exports[na
  */
 function hasNoPauseFile(dir) {
   try {
-    return !fs.statSync(pausePath(dir), { throwIfNoEntry: false });
+    const look = () => !fs.statSync(pausePath(dir), { throwIfNoEntry: false });
+    // On Windows a name can be missing for an instant while its file is replaced.
+    return look() && (process.platform !== "win32" || look());
   } catch {
     return false;
   }

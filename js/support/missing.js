@@ -6,7 +6,9 @@ import { fs } from "./builtins.js";
  */
 export function isMissing(path) {
   try {
-    return fs.lstatSync(path, { throwIfNoEntry: false }) === undefined;
+    const look = () => fs.lstatSync(path, { throwIfNoEntry: false }) === undefined;
+    // On Windows a name can be missing for an instant while its file is replaced.
+    return look() && (process.platform !== "win32" || look());
   } catch {
     // The core retries it, or names the cause.
     return false;

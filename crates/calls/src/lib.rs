@@ -23,6 +23,7 @@ mod fs;
 mod hooks;
 #[cfg(feature = "primitives")]
 mod lock;
+mod panics;
 #[cfg(any(feature = "primitives", feature = "store"))]
 mod release;
 mod signature;
@@ -77,7 +78,8 @@ pub fn start(name: String, values: Vec<Value>, host: Arc<dyn Host>, thread: Arc<
         let io = Io::new(host, thread.caller.clone());
         let (_, begin) =
             CALLS.iter().copied().flatten().find(|call| call.0 == name).expect("there is no such call");
-        let outcome = begin(Args { io: &io, thread: &thread, values: values.iter().peekable() }).await;
+        let call = begin(Args { io: &io, thread: &thread, values: values.iter().peekable() });
+        let outcome = panics::watch(&io, call).await;
         envelope::seal(outcome, &io.take_log(), &io.take_warnings())
     })
 }

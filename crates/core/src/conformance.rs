@@ -25,6 +25,7 @@ pub async fn run(io: &Io, folder: &str) -> Conformance {
     suite.folders().await;
     suite.surroundings().await;
     suite.witnesses().await;
+    suite.attributes().await;
     if !io.is_windows() {
         suite.links_and_modes().await;
     }
@@ -222,6 +223,25 @@ impl Suite<'_> {
         self.must(Op::Unlink { path: &first }).await;
         self.io.host.close(file);
         self.refuses(Op::Touch { path: &first }, Code::NotFound).await;
+    }
+
+    async fn attributes(&mut self) {
+        // An evicted holder goes on writing its draft. Were the draft to come back, it would be committed empty.
+        let (from, draft) = (self.at("a"), self.at("draft"));
+        let to = self.open("draft", Access::Create).await;
+        self.must(Op::Unlink { path: &draft }).await;
+        _ = self.io.perform_once(Op::CopyAttributes { from: &from, to }).await;
+        self.io.host.close(to);
+        self.refuses(Op::Stat { path: &draft, follow: false }, Code::NotFound).await;
+
+        // Windows must be able to clear the read-only flag through a handle that only reads.
+        self.put("flagged", Access::Create, b"1").await;
+        for mode in [0o444, 0o666] {
+            let file = self.open("flagged", Access::Read).await;
+            self.must(Op::SetMode { file, mode }).await;
+            self.io.host.close(file);
+            self.check("a reader's handle can set the mode", self.lstat("flagged").await.mode == mode);
+        }
     }
 
     async fn links_and_modes(&mut self) {

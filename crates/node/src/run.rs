@@ -14,6 +14,7 @@ use crate::host::{NativeHost, Wait};
 pub struct Run {
     job: Job,
     host: Arc<NativeHost>,
+    thread: Arc<Thread>,
 }
 
 /// How far a call got.
@@ -27,7 +28,7 @@ pub enum Progress {
 impl Run {
     pub fn new(name: String, args: Vec<Value>, thread: Arc<Thread>) -> Self {
         let host = Arc::new(NativeHost::default());
-        Self { job: codex_pair_calls::start(name, args, host.clone(), thread), host }
+        Self { job: codex_pair_calls::start(name, args, host.clone(), thread.clone()), host, thread }
     }
 
     /// Runs until the call ends or waits. An error is the message of a panic.
@@ -37,6 +38,12 @@ impl Run {
             let message = panic.downcast_ref::<String>().map(String::as_str);
             message.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
         });
+        if polled.is_err() {
+            drop(
+                Self::new("clean_up_after_panic".to_owned(), Vec::new(), self.thread.clone())
+                    .finish(|_| f64::NAN),
+            );
+        }
         let Poll::Ready(envelope) = polled? else {
             let wait = locked(&self.host.wait).take().ok_or("a call waits for nothing")?;
             return Ok(Progress::Waiting(self, wait));

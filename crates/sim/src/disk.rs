@@ -1,4 +1,4 @@
-//! A POSIX file system, as far as the core uses one.
+//! A POSIX file system, as far as the core uses one. `platform.rs` adds what macOS and Windows do differently.
 
 use std::collections::BTreeMap;
 
@@ -20,6 +20,8 @@ struct Node {
     durable: Durable,
     mode: u32,
     owner: (u32, u32),
+    /// Stands for its access control list and extended attributes.
+    attributes: u32,
     modified: u64,
     /// Names and open files. At zero the inode's number is free, and like ext4 we use it again at once.
     references: u32,
@@ -34,6 +36,8 @@ pub(crate) struct Opener {
 
 struct Open {
     by: Opener,
+    /// The name that it was opened by.
+    path: String,
     inode: Inode,
     /// `None` appends.
     position: Option<usize>,
@@ -56,6 +60,7 @@ impl Disk {
             durable: Durable::new(Image::Folder(BTreeMap::new())),
             mode: 0o755,
             owner: (0, 0),
+            attributes: 0,
             modified: now,
             references: 1,
         };
@@ -78,6 +83,23 @@ impl Disk {
             Content::File(bytes) => Some(bytes),
             _ => None,
         }
+    }
+
+    /// A file's permission bits and its attributes.
+    pub fn permissions(&self, path: &str) -> Option<(u32, u32)> {
+        let node = &self.nodes[self.find(path, false).ok()?];
+        Some((node.mode, node.attributes))
+    }
+
+    /// Sets what [`permissions`](Self::permissions) gives.
+    pub fn set_permissions(&mut self, path: &str, (mode, attributes): (u32, u32)) {
+        let inode = self.find(path, false).expect("it is there");
+        (self.nodes[inode].mode, self.nodes[inode].attributes) = (mode, attributes);
+    }
+
+    /// Opens a file as a program that skips us would, and leaves it open.
+    pub fn keep_open(&mut self, path: &str) {
+        self.open(Opener { task: usize::MAX, kernel: 0 }, path, Access::Read, 0).expect("it is there");
     }
 
     /// Every path below `folder`. A folder's ends in `/`, and links are not followed.
@@ -203,8 +225,15 @@ impl Disk {
             Content::Folder(_) => Image::Folder(BTreeMap::new()),
             Content::Link(target) => Image::Link(target.clone()),
         });
-        let node =
-            Node { content, durable, mode: mode & !0o022, owner: (0, 0), modified: self.now, references: 0 };
+        let node = Node {
+            content,
+            durable,
+            mode: mode & !0o022,
+            owner: (0, 0),
+            attributes: 0,
+            modified: self.now,
+            references: 0,
+        };
         let inode = self.nodes.iter().position(|node| node.references == 0).unwrap_or(self.nodes.len());
         self.nodes.splice(inode..(inode + 1).min(self.nodes.len()), [node]);
         self.name(path, inode).map(|()| inode)
@@ -253,6 +282,7 @@ impl Disk {
             self.last_handle,
             Open {
                 by,
+                path: path.to_owned(),
                 inode,
                 position: (access != Access::Append).then_some(0),
                 lock: (access == Access::Hold).then_some(false),
@@ -296,6 +326,8 @@ impl Disk {
         bytes.splice(start..bytes.len().min(start + data.len()), data.iter().copied());
         self.files.entry(file).and_modify(|open| open.position = position.map(|_| start + data.len()));
         self.node(file).modified = self.now;
+        // Nobody here is root, so a write clears setuid and setgid.
+        self.node(file).mode &= !0o6000;
         Ok(Reply::Count(data.len() as u64))
     }
 
@@ -312,6 +344,14 @@ impl Disk {
 
     pub(crate) fn is_open(&self, path: &str) -> bool {
         self.find(path, false).is_ok_and(|inode| self.files.values().any(|open| open.inode == inode))
+    }
+
+    pub(crate) fn is_appending(&self, file: Handle) -> bool {
+        self.files[&file].position.is_none()
+    }
+
+    pub(crate) fn opened_as(&self, file: Handle) -> &str {
+        &self.files[&file].path
     }
 
     fn try_lock(&mut self, file: Handle, shared: bool) -> bool {
@@ -354,7 +394,9 @@ impl Disk {
             }
             Op::Truncate { file, len } => self.bytes(file)?.resize(len as usize, 0),
             Op::Flush { file } => self.flush(self.files[&file].inode),
-            Op::CopyAttributes { .. } => {}
+            Op::CopyAttributes { from, to } => {
+                self.node(to).attributes = self.nodes[self.find(from, true)?].attributes;
+            }
             Op::SetMode { file, mode } => self.node(file).mode = mode,
             Op::SetOwner { file, uid, gid } => self.node(file).owner = (uid, gid),
             Op::Rename { from, to } => self.rename(from, to)?,

@@ -7,8 +7,7 @@ use codex_pair_core::sys::{Access, Answer, Code, Handle, Host, Op, Reply};
 
 use codex_pair_core::sys::path::parent;
 
-use crate::disk::Opener;
-use crate::{Machine, Place};
+use crate::{Machine, Place, platform};
 
 /// The handle of whichever file below `/proc` was opened last.
 const PROCFS: Handle = Handle::MAX;
@@ -18,6 +17,8 @@ const PROCFS: Handle = Handle::MAX;
 pub enum Fault {
     /// That op fails.
     Once(Code),
+    /// That op gets a reply of the wrong kind, so the call panics unless it ignores the reply.
+    Panic,
     /// From then on every op that needs room fails with `ENOSPC`. The first write still gets half through.
     DiskFull,
     /// From then on every read and write gets half through.
@@ -79,19 +80,22 @@ impl SimHost {
             Op::TryLock { .. } if self.place.wasm => Err(Code::Unsupported),
             op => {
                 let op = self.state().tamper(op)?;
-                let mut world = self.machine.world();
-                if self.place.platform == "win32"
-                    && matches!(op, Op::Rename { to, .. } if world.disk.is_open(to))
-                {
-                    return Err(Code::NotPermitted);
+                if self.state().is_due(Fault::Panic) {
+                    return Ok(Reply::Time(0.0));
                 }
-                world.disk.perform(Opener { task: self.task, kernel: self.place.kernel }, op)
+                platform::perform(&mut self.machine.world(), self.task, op)
             }
         }
     }
 }
 
 impl State {
+    fn is_due(&mut self, fault: Fault) -> bool {
+        let is_due = self.fault == Some((self.ops - 1, fault));
+        self.fired |= is_due;
+        is_due
+    }
+
     fn tamper<'a>(&mut self, op: Op<'a>) -> Result<Op<'a>, Code> {
         self.ops += 1;
         let Some((first, fault)) = self.fault.filter(|&(first, _)| self.ops > first) else { return Ok(op) };

@@ -9,6 +9,7 @@ mod disk;
 mod durable;
 mod host;
 mod place;
+mod platform;
 mod process;
 
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -36,6 +37,8 @@ pub struct World {
     pub clock_shift_ms: i64,
     random: fastrand::Rng,
     tasks: place::Tasks,
+    /// The names that were replaced and that no other process has looked at since, each with its writer.
+    replaced: Vec<(String, usize)>,
 }
 
 impl Machine {
@@ -48,6 +51,7 @@ impl Machine {
             clock_shift_ms: 0,
             random,
             tasks: Default::default(),
+            replaced: Vec::new(),
         })))
     }
 

@@ -34,6 +34,8 @@ pub struct Place {
     pub wasm: bool,
     /// Whether a new process gets the lowest free pid, and not the next.
     pub reuses_pids: bool,
+    /// Whether the host copies attributes with macOS's `copyfile`, by path. No host of ours may: a test shows why.
+    pub copies_by_path: bool,
 }
 
 impl Place {
@@ -48,6 +50,7 @@ impl Place {
         time_offset: 0,
         wasm: false,
         reuses_pids: false,
+        copies_by_path: false,
     };
     /// The addon on a Mac.
     pub const MAC: Self = Self { platform: "darwin", kernel: 2, procfs: Procfs::Missing, ..Self::LINUX };

@@ -2,12 +2,16 @@
 // The other side is `crates/wasm`.
 
 import { builtin, fs } from "../../support/builtins.js";
+import { quietly } from "../../support/report.js";
 import { checkVersion, panicked, parseEnvelope } from "../envelope.js";
 import { Gate } from "./gate.js";
 import { close, requested } from "./imports.js";
 import { answerAsync, answerSync } from "./loops.js";
 
 /** @import { Argument, Binding } from "../envelope.js" */
+
+/** The call that frees the locks of one that has panicked. */
+const CLEAN_UP = "clean_up_after_panic";
 
 /**
  * What wasm-bindgen generates. Every module of `crates/wasm` has the same exports.
@@ -30,13 +34,7 @@ export function bind(glue, binary, path) {
     backend: "wasm",
     path,
 
-    call(name, args) {
-      const advance = start(glue, name, args);
-      for (let step = advance(); ; step = advance(step.ops.flatMap(answerSync))) {
-        step.lateCloses.forEach(close);
-        if (step.envelope) return parseEnvelope(step.envelope);
-      }
-    },
+    call: (name, args) => runSync(glue, name, args),
 
     async callAsync(name, args, signal) {
       const admitted = gate.enter(name);
@@ -63,6 +61,19 @@ export function bind(glue, binary, path) {
 }
 
 /**
+ * @param {Glue} glue
+ * @param {string} name
+ * @param {Argument[]} args
+ */
+function runSync(glue, name, args) {
+  const advance = start(glue, name, args);
+  for (let step = advance(); ; step = advance(step.ops.flatMap(answerSync))) {
+    step.lateCloses.forEach(close);
+    if (step.envelope) return parseEnvelope(step.envelope);
+  }
+}
+
+/**
  * Gives the function that runs the call until it has an envelope, or needs answers to more ops.
  * @param {Glue} glue
  * @param {string} name
@@ -79,6 +90,7 @@ function start(glue, name, args) {
       return { envelope, ops: requested.ops.splice(0), lateCloses: requested.lateCloses.splice(0) };
     } catch (cause) {
       requested.ops.length = 0;
+      if (name !== CLEAN_UP) quietly(() => runSync(glue, CLEAN_UP, []));
       throw panicked(name, cause);
     }
   };

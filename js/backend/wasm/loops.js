@@ -1,7 +1,7 @@
 // Makes the `node:fs` calls that `ops.js` lists for an op: in one loop that blocks, and in one that does not.
 // An answer is `[code]` for a failure, else `[null, ...values]`.
 
-import { fs } from "../../support/builtins.js";
+import { builtin, fs } from "../../support/builtins.js";
 import { codeOf } from "../../support/errno.js";
 import { sleep, sleepSync } from "../../support/wait.js";
 import { stepsOf } from "./ops.js";
@@ -38,6 +38,11 @@ function callSync(name, args) {
       return fs.realpathSync.native(args[0], "buffer");
     case "probe":
       return process.kill(args[0], 0);
+    case "spawn": {
+      const child = builtin("node:child_process").spawnSync(args[0], args[1], args[2]);
+      if (child.error) throw child.error;
+      return child;
+    }
     case "sleep":
       return sleepSync(args[0]);
     default:
@@ -70,6 +75,20 @@ export function answerSync(op) {
 }
 
 /**
+ * Runs a program to its end, like `spawnSync`.
+ * @param {string} command
+ * @param {string[]} args
+ * @param {import("node:child_process").SpawnOptions} options
+ */
+const spawn = (command, args, options) =>
+  new Promise((resolve, reject) => {
+    const child = builtin("node:child_process").spawn(command, args, options).on("error", reject);
+    let stderr = "";
+    child.stderr?.on("data", (chunk) => (stderr += chunk));
+    child.on("close", (status) => resolve({ status, stderr }));
+  });
+
+/**
  * The callback API, not `fs.promises`: it works on plain descriptors, and costs less for each call.
  * @param {string} name
  * @param {any[]} args
@@ -89,6 +108,8 @@ function callAsync(name, args, signal, done) {
     case "fstat":
     case "probe":
       return done(null, callSync(name, args));
+    case "spawn":
+      return spawn(args[0], args[1], args[2]).then((child) => done(null, child), done);
     case "sleep":
       return sleep(args[0], signal).then(() => done(signal?.aborted && { code: "ABORT_ERR" }));
     default:

@@ -14,15 +14,16 @@ const COPY_CHUNK_BYTES = 1 << 20;
 
 /**
  * Flags that Node passes on without naming them: how a holder opens its claim, how to ask whether one
- * has, and the code that says yes. They match the addon's `flock` and share modes.
- * @type {{ hold: number, ask: number, yes: string } | undefined}
+ * has, an open that conflicts with that question, and the code that a conflict gives. They
+ * match the addon's `flock` and share modes.
+ * @type {{ hold: number, ask: number, conflict: number, busy: string } | undefined}
  */
 const WITNESS = Reflect.get(
   {
     // O_EXLOCK and O_SHLOCK.
-    darwin: { hold: 0x20, ask: 0x10, yes: "EAGAIN" },
+    darwin: { hold: 0x20, ask: 0x10, conflict: 0x20, busy: "EAGAIN" },
     // UV_FS_O_EXLOCK shares nothing, so it fails while anyone has the file open.
-    win32: { hold: 0, ask: 0x10000000, yes: "EBUSY" },
+    win32: { hold: 0, ask: 0x10000000, conflict: 0x10000000, busy: "EBUSY" },
   },
   process.platform,
 );
@@ -69,15 +70,57 @@ function* open({ path, access, mode }) {
   return [yield [access === "read" ? "openToRead" : "open", path, flags | O_NONBLOCK | O_NOCTTY, mode]];
 }
 
+/**
+ * A descriptor, or `undefined` if the lock that `flag` asks for conflicts with another.
+ * @type {(path: string, flag: number) => Generator<[string, ...unknown[]], number | undefined, any>}
+ */
+function* openLocked(path, flag) {
+  try {
+    return yield ["open", path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | flag, 0];
+  } catch (error) {
+    if (codeOf(error) === WITNESS?.busy) return undefined;
+    throw error;
+  }
+}
+
 /** @type {(path: string) => Steps} */
 function* isHeld(path) {
   if (!WITNESS) throw failure("ENOTSUP");
+  const file = yield* openLocked(path, WITNESS.ask);
+  if (file === undefined) return [true];
   try {
-    yield ["close", yield ["open", path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | WITNESS.ask, 0]];
-    return [false];
+    // Its owner has withdrawn this file while we opened it, and may hold a new one of the same name.
+    if ((yield ["fstat", file]).nlink === 0) throw failure("ENOENT");
+    // A runtime that drops these flags, as Bun does on Windows, would find every file free.
+    const second = yield* openLocked(path, WITNESS.conflict);
+    if (second === undefined) return [false];
+    yield ["close", second];
+    throw failure("ENOTSUP");
+  } finally {
+    yield ["close", file];
+  }
+}
+
+/**
+ * `node:fs` cannot see an access control list, but GNU's `cp` copies it with the mode.
+ * @type {(op: Op & { op: "copyAttributes" }) => Steps}
+ */
+function* copyAcl({ from, to }) {
+  if (process.platform !== "linux") throw failure("ENOTSUP");
+  const source = yield ["open", from, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK, 0];
+  try {
+    const args = ["--attributes-only", "--preserve=mode", "/proc/self/fd/3", "/proc/self/fd/4"];
+    // A hook's own PATH may lead into the project.
+    const env = { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" };
+    const stdio = ["ignore", "ignore", "pipe", source, to];
+    const { status, stderr } = yield ["spawn", "cp", args, { env, stdio, encoding: "utf8" }];
+    // BusyBox has no such option.
+    if (status !== 0) throw failure(stderr.includes("unrecognized option") ? "ENOTSUP" : "EACCES");
+    return [];
   } catch (error) {
-    if (codeOf(error) === WITNESS.yes) return [true];
-    throw error;
+    throw codeOf(error) === "ENOENT" ? failure("ENOTSUP") : error;
+  } finally {
+    yield ["close", source];
   }
 }
 
@@ -131,8 +174,9 @@ export function* stepsOf(op) {
       return [Date.parse(op.text)];
     case "sha256":
       return [builtin("node:crypto").createHash("sha256").update(op.bytes).digest("hex")];
-    case "tryLock":
     case "copyAttributes":
+      return yield* copyAcl(op);
+    case "tryLock":
       throw failure("ENOTSUP");
     case "isHeld":
       return yield* isHeld(op.path);

@@ -8,7 +8,9 @@ use super::in_place;
 use super::snapshot::Snapshot;
 use crate::lock::Fence;
 use crate::owner::{Content, TempFile, sibling, temp};
-use crate::sys::{Access, Code, Durability, Error, Io, Links, Result, Stat, path, require_file};
+use crate::sys::{
+    Access, Code, Durability, Error, Io, Links, Result, Stat, initial_mode, path, require_file,
+};
 
 /// How to write a file.
 #[derive(Clone, Copy, Debug)]
@@ -115,17 +117,23 @@ impl<'a> Replacement<'a> {
     ) -> Result<Self> {
         let (folder, durability) = (sibling::hidden(target, "writes"), options.durability());
         let old = old.map(|old| Stat { mode: options.mode.unwrap_or(old.mode), ..old });
-        let bits = old.map(|old| old.mode).or(options.mode).unwrap_or(0o666) & 0o777;
+        let bits = old.map_or(options.mode.unwrap_or(0o666) & 0o777, |old| initial_mode(old.mode));
         let written = async {
             let temp = match options.fence {
                 Some(fence) => TempFile::create(io, fence.folder(), bits).await.map_err(Fence::blame)?,
                 None => TempFile::create_in_transient(io, &folder, bits, durability).await?,
             };
-            let set = match (old, options.mode) {
-                (Some(old), _) => temp.file.copy_permissions(io, target, &old).await,
-                (None, Some(mode)) => temp.file.try_set_mode(io, mode).await,
-                (None, None) => Ok(()),
+            let set = async {
+                let copied = match old {
+                    Some(old) => Some(temp.file.copy_permissions(io, target, &old).await?),
+                    None => None,
+                };
+                match options.mode {
+                    Some(mode) if copied != Some(mode) => temp.file.try_set_mode(io, mode).await,
+                    _ => Ok(()),
+                }
             };
+            let set = set.await;
             temp.or_discard(io, set).await?.fill(io, content, durability).await.map(|temp| temp.path)
         };
         let written = written.await;
@@ -158,10 +166,11 @@ impl<'a> Replacement<'a> {
             fence.check(io).await?;
         }
         // Last before the rename, because whatever is saved between the two is lost.
-        if let Some(expected) = self.expected {
-            expected.check(io, target).await?;
-        }
-        let Err(error) = temp::rename(io, &self.path, target, self.options.durability()).await else {
+        let check = || async {
+            if let Some(expected) = self.expected { expected.check(io, target).await } else { Ok(()) }
+        };
+        let Err(error) = temp::rename_if(io, &self.path, target, self.options.durability(), check).await
+        else {
             return Ok(Commit::Renamed);
         };
         if !in_place::is_only_way(io, &self.path, target, &error).await {

@@ -40,9 +40,8 @@ pub(super) async fn write(
     let new = read(io, source).await?.ok_or(Code::NotFound)?;
     let access = if old.is_some() { Access::Overwrite } else { Access::Create };
     let file = io.open(target, access, mode.unwrap_or(0o666)).await?;
-    if let Some(mode) = mode {
-        file.try_set_mode(io, mode).await?;
-    }
+    // Setting even its own mode makes `File` restore the setuid and setgid bits that a write clears.
+    file.try_set_mode(io, mode.unwrap_or(file.stat(io).await?.mode)).await?;
     let outcome = overwrite(io, &file, &new, durability).await;
     match old {
         _ if outcome.is_ok() => {}

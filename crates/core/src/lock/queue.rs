@@ -45,6 +45,7 @@ impl Hold {
 
     /// Removes the claim. Gives the path of its folder if the claim was gone already.
     pub(super) async fn release(self, io: &Io) -> Result<Option<String>> {
+        io.note_claim(&self.path);
         // A claim that stays would hold the lock for as long as this thread lives, so any error gets a second try.
         let was_there = match io.log_err(withdraw(io, &self.folder, &self.tag, &self.path).await) {
             Some(was_there) => was_there,
@@ -178,6 +179,7 @@ impl Waiter<'_> {
         let role =
             if self.options.tenure == Tenure::Lease { Role::Lease } else { Role::Claim(self.options.mode) };
         let claim = role.path(&self.folder, &self.tag);
+        self.io.note_claim(&claim);
         let made = Witness::access(self.io) == Access::Hold && self.make_witness(&claim).await?
             || self.create(&claim, Access::Create).await?.is_some();
         self.claim = made.then_some(claim);

@@ -3,7 +3,7 @@
 use super::orphans::{clear_if_orphan, clear_orphans};
 use super::tag::Tag;
 use crate::format::Kept;
-use crate::sys::{Access, Code, Durability, File, Io, Kind, Parents, Result, failed_with, path};
+use crate::sys::{Access, Code, Durability, File, Io, Kind, Parents, Result, failed_with, initial_mode, path};
 
 pub(crate) const LABEL: &str = "tmp";
 
@@ -143,7 +143,18 @@ impl TempFile {
 /// There a copy beside `target` takes its place, if `source` still exists just before. So removing
 /// `source`, as an eviction does, stops the move in all but that last instant.
 pub async fn rename(io: &Io, source: &str, target: &str, durability: Durability) -> Result<()> {
-    let moved = io.rename(source, target).await;
+    rename_if(io, source, target, durability, || async { Ok(()) }).await
+}
+
+/// Like [`rename`], but `check` has to pass right before the move.
+pub(crate) async fn rename_if<F: Future<Output = Result<()>>>(
+    io: &Io,
+    source: &str,
+    target: &str,
+    durability: Durability,
+    check: impl Fn() -> F,
+) -> Result<()> {
+    let moved = io.rename_if(source, target, &check).await;
     if !failed_with(&moved, Code::CrossDevice) || path::parent(source) == path::parent(target) {
         return moved;
     }
@@ -151,7 +162,7 @@ pub async fn rename(io: &Io, source: &str, target: &str, durability: Durability)
     if stat.kind != Kind::File {
         return moved;
     }
-    let TempFile { path: copy, file } = TempFile::create_beside(io, target, stat.mode & 0o777).await?;
+    let TempFile { path: copy, file } = TempFile::create_beside(io, target, initial_mode(stat.mode)).await?;
     let outcome = async {
         file.copy_permissions(io, source, &stat).await?;
         file.copy_from(io, &io.open(source, Access::Read, 0).await?, 0, stat.size).await?;
@@ -160,7 +171,7 @@ pub async fn rename(io: &Io, source: &str, target: &str, durability: Durability)
         }
         drop(file);
         io.lstat(source).await?.ok_or(Code::NotFound)?;
-        io.rename(&copy, target).await
+        io.rename_if(&copy, target, &check).await
     };
     let outcome = outcome.await;
     io.log_err(io.unlink(if outcome.is_ok() { source } else { &copy }).await);

@@ -1,10 +1,12 @@
 //! An open file, and whole-file reads with their limits.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::error::{Code, Error, Result, failed_with, if_present};
 use super::host::{Access, Handle, Host, Kind, Op, Reply, Stat};
 use super::io::Io;
+use super::permissions::{SETGID, SETUID};
 
 /// The largest file, or line of a log, that is read whole.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -23,6 +25,8 @@ pub struct File {
     host: Arc<dyn Host>,
     handle: Handle,
     path: String,
+    /// The mode that we last gave it, or zero.
+    mode: AtomicU32,
 }
 
 impl Drop for File {
@@ -38,7 +42,7 @@ impl Io {
         if access == Access::Append && failed_with(&opened, Code::Loop) {
             return Err(Error::link_refused(path));
         }
-        Ok(File { handle: opened?.handle(), host: self.host.clone(), path: path.to_owned() })
+        Ok(File { handle: opened?.handle(), host: self.host.clone(), path: path.to_owned(), mode: 0.into() })
     }
 
     /// Opens a regular file. A pipe or a device is refused, because reading one may never end.
@@ -147,7 +151,7 @@ impl File {
             bytes = &bytes[count as usize..];
             writes += 1;
         }
-        Ok(writes)
+        self.restore_mode(io).await.map(|()| writes)
     }
 
     /// Writes a range of `source` to this file.
@@ -156,7 +160,13 @@ impl File {
             let op = Op::Copy { file: source.handle, offset, len: end - offset, to: self.handle };
             offset += self.progress(self.perform(io, op).await?)?;
         }
-        Ok(())
+        self.restore_mode(io).await
+    }
+
+    /// A write by anyone but root clears the setuid and setgid bits.
+    async fn restore_mode(&self, io: &Io) -> Result<()> {
+        let mode = self.mode.load(Relaxed);
+        if mode & (SETUID | SETGID) == 0 { Ok(()) } else { self.try_set_mode(io, mode).await }
     }
 
     fn progress(&self, reply: Reply) -> Result<u64> {
@@ -167,7 +177,8 @@ impl File {
     }
 
     pub(crate) async fn truncate(&self, io: &Io, len: u64) -> Result<()> {
-        self.perform(io, Op::Truncate { file: self.handle, len }).await.map(drop)
+        self.perform(io, Op::Truncate { file: self.handle, len }).await?;
+        self.restore_mode(io).await
     }
 
     /// Cuts a file that is open for appending back to its size `before`.
@@ -197,6 +208,7 @@ impl File {
 
     /// Sets the permission bits, whatever the umask.
     pub async fn set_mode(&self, io: &Io, mode: u32) -> Result<()> {
+        self.mode.store(mode, Relaxed);
         self.perform(io, Op::SetMode { file: self.handle, mode }).await.map(drop)
     }
 
@@ -212,20 +224,8 @@ impl File {
         }
     }
 
-    /// Gives this file the owner, the attributes and the mode of the one that it is to replace.
-    pub(crate) async fn copy_permissions(&self, io: &Io, path: &str, old: &Stat) -> Result<()> {
-        let now = self.stat(io).await?;
-        if (old.uid, old.gid) != (now.uid, now.gid) {
-            // Only root may give a file away, but a member of the group may keep the group.
-            if io.log_err(self.set_owner(io, old.uid, old.gid).await).is_none() {
-                io.log_err(self.set_owner(io, now.uid, old.gid).await);
-            }
-        }
-        if io.is_native() {
-            if_present(io.perform(Op::CopyAttributes { from: path, to: &self.path }, path).await)?;
-        }
-        // An access control list brings a mode with it.
-        if now.mode == old.mode && !io.is_native() { Ok(()) } else { self.try_set_mode(io, old.mode).await }
+    pub(super) async fn copy_attributes(&self, io: &Io, from: &str) -> Result<()> {
+        io.perform(Op::CopyAttributes { from, to: self.handle }, from).await.map(drop)
     }
 
     pub(crate) async fn try_lock(&self, io: &Io, shared: bool) -> Result<bool> {

@@ -30,7 +30,7 @@ pub trait Host: Send + Sync {
     /// Says that closing this file will take long, and that nothing depends on it.
     fn allow_late_close(&self, _file: Handle) {}
 
-    /// Whether it can make system calls that `node:fs` lacks: [`Op::TryLock`] and [`Op::CopyAttributes`].
+    /// Whether it can make system calls that `node:fs` lacks, such as that of [`Op::TryLock`].
     fn is_native(&self) -> bool;
 
     /// Whole milliseconds since the epoch.
@@ -87,11 +87,13 @@ pub enum Op<'a> {
     SetMode { file: Handle, mode: u32 },
     /// Does nothing on Windows.
     SetOwner { file: Handle, uid: u32, gid: u32 },
-    /// Gives `to` the access control list and extended attributes of `from`.
-    CopyAttributes { from: &'a str, to: &'a str },
+    /// Gives `to` the access control list and extended attributes of `from`. WASM copies the list alone, and
+    /// only on Linux. `to` is a handle, because by then its name may be gone, and must not be created again.
+    CopyAttributes { from: &'a str, to: Handle },
     /// `Count`: 1 if the kernel's lock was taken, 0 if someone else has it. `ENOTSUP` without one.
     TryLock { file: Handle, shared: bool },
     /// `Count`: 1 if a process of this kernel has the file open with [`Access::Hold`], else 0.
+    /// It never says 0 without proof: a host that cannot tell gives an error.
     IsHeld { path: &'a str },
     /// Sets a file's mtime to now.
     Touch { path: &'a str },

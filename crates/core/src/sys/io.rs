@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::error::{Code, Error, Result, if_present};
-use super::host::{Answer, Host, Kind, Op, Reply, Stat};
+use super::host::{Access, Answer, Host, Kind, Op, Reply, Stat};
 use super::path;
 use super::process::{Caller, Identity, Owner};
 use super::retry::{Backoff, is_transient};
@@ -29,6 +29,8 @@ pub struct Io {
     retried_ms: AtomicU64,
     log: Mutex<Vec<String>>,
     warnings: Mutex<Vec<String>>,
+    /// The claims on public locks that this call has made or taken over. They have to go if it panics.
+    pub claims: Arc<Mutex<Vec<String>>>,
 }
 
 impl Io {
@@ -41,6 +43,7 @@ impl Io {
             retried_ms: AtomicU64::new(0),
             log: Mutex::default(),
             warnings: Mutex::default(),
+            claims: Arc::default(),
         }
     }
 
@@ -81,6 +84,14 @@ impl Io {
     pub(crate) fn limit_retries(&self, budget_ms: Option<u64>) {
         self.retry_until
             .store(budget_ms.map_or(u64::MAX, |ms| self.host.monotonic().saturating_add(ms)), Relaxed);
+    }
+
+    /// Adds to [`claims`](Self::claims).
+    pub fn note_claim(&self, path: &str) {
+        let mut claims = locked(&self.claims);
+        if claims.last().is_none_or(|last| last != path) {
+            claims.push(path.to_owned());
+        }
     }
 
     /// Logs an error that a best-effort function goes on after, for `CODEX_PAIR_DEBUG`.
@@ -127,27 +138,31 @@ impl Io {
     }
 
     async fn retry(&self, op: Op<'_>, mut answer: Answer, path: &str) -> Result<Reply> {
+        // On Windows a name can be missing for an instant while its file is replaced, so a reader looks twice.
+        let is_lookup = matches!(op, Op::Stat { .. } | Op::Open { access: Access::Read, .. });
+        if is_lookup && self.is_windows() && matches!(answer, Err(Code::NotFound)) {
+            answer = self.perform_once(op).await;
+        }
         let mut failed = 0;
-        loop {
-            let code = match answer {
-                Ok(reply) => return Ok(reply),
-                Err(code) => code,
-            };
-            let passes = code == Code::Interrupted || is_transient(code, op.syscall(), self.is_windows());
-            let delay = passes.then(|| {
-                let remaining = self.retry_until.load(Relaxed).saturating_sub(self.host.monotonic());
-                Backoff::of_host(self.is_windows(), self.retried_ms.load(Relaxed)).delay_ms(
-                    failed,
-                    remaining as f64,
-                    self.random(),
-                )
-            });
-            let Some(Some(ms)) = delay else { return Err(Error::system(code, op.syscall(), path)) };
-            self.retried_ms.fetch_add(ms as u64, Relaxed);
-            self.sleep(ms as u64).await?;
+        while let Err(code) = answer
+            && self.wait_to_retry(code, op.syscall(), failed).await?
+        {
             failed += 1;
             answer = self.perform_once(op).await;
         }
+        answer.map_err(|code| Error::system(code, op.syscall(), path))
+    }
+
+    /// Waits before the next try of a system call that had `failed` times before. `false` if there is to be none.
+    pub(super) async fn wait_to_retry(&self, code: Code, syscall: &str, failed: u32) -> Result<bool> {
+        if code != Code::Interrupted && !is_transient(code, syscall, self.is_windows()) {
+            return Ok(false);
+        }
+        let remaining = self.retry_until.load(Relaxed).saturating_sub(self.host.monotonic());
+        let backoff = Backoff::of_host(self.is_windows(), self.retried_ms.load(Relaxed));
+        let Some(ms) = backoff.delay_ms(failed, remaining as f64, self.random()) else { return Ok(false) };
+        self.retried_ms.fetch_add(ms as u64, Relaxed);
+        self.sleep(ms as u64).await.map(|()| true)
     }
 
     /// Performs one op for each path, side by side where the host can.
@@ -223,11 +238,6 @@ impl Io {
             }
         }
         Err(Error::system(Code::Loop, "open", start))
-    }
-
-    /// Moves a file over whatever file is at `to`. An error names `to`.
-    pub async fn rename(&self, from: &str, to: &str) -> Result<()> {
-        self.perform(Op::Rename { from, to }, to).await.map(drop)
     }
 
     /// Gives a file a second name, unless that name is taken. An error names `to`.

@@ -6,9 +6,11 @@ mod folder;
 mod host;
 mod io;
 pub mod path;
+mod permissions;
 mod process;
+mod rename;
 pub mod retry;
 mod stopwatch;
 
 pub use self::{error::*, file::*, host::*, io::*, process::*};
-pub(crate) use self::{folder::*, stopwatch::*};
+pub(crate) use self::{folder::*, permissions::initial_mode, stopwatch::*};

@@ -112,11 +112,11 @@ fn perform(op: Op<'_>) -> io::Result<Reply> {
         Op::Copy { file, offset, len, to } => {
             copy(&opened(file).file, offset, len, &opened(to).file).map(Reply::Count)
         }
-        Op::Truncate { file, len } => os::truncate(&opened(file).file, len).map(done),
+        Op::Truncate { file, len } => opened(file).file.set_len(len).map(done),
         Op::Flush { file } => os::flush(&opened(file).file).map(done),
         Op::SetMode { file, mode } => os::set_mode(&opened(file).file, mode).map(done),
         Op::SetOwner { file, uid, gid } => os::set_owner(&opened(file).file, uid, gid).map(done),
-        Op::CopyAttributes { from, to } => os::copy_attributes(from, to).map(done),
+        Op::CopyAttributes { from, to } => os::copy_attributes(from, &opened(to).file).map(done),
         Op::TryLock { file, shared } => try_lock(&opened(file), shared).map(|got| Reply::Count(got.into())),
         Op::IsHeld { path } => os::is_held(path).map(|held| Reply::Count(held.into())),
         Op::Touch { path } => open(path, Access::Overwrite, 0)?.set_modified(SystemTime::now()).map(done),
@@ -175,14 +175,7 @@ fn try_lock(open: &Open, shared: bool) -> io::Result<bool> {
 }
 
 fn list(path: &str) -> io::Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for entry in fs::read_dir(path)? {
-        let entry = entry?;
-        // Where the listing does not tell the kind, it takes an `lstat`, and the name may be gone by then.
-        if let (Ok(name), Ok(file_type)) = (entry.file_name().into_string(), entry.file_type()) {
-            entries.push(Entry { name, kind: kind_of(file_type) });
-        }
-    }
+    let mut entries = os::list(path)?;
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
 }

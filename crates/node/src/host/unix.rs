@@ -4,11 +4,12 @@ use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 
-use codex_pair_core::sys::{Access, Code};
+use codex_pair_core::sys::{Access, Code, Entry, Kind};
 use rustix::buffer::spare_capacity;
-use rustix::fs::{FlockOperation, OFlags, flock};
+use rustix::fs::{Dir, FileType, FlockOperation, Mode, OFlags, flock};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
+use xattr::FileExt;
 
 pub fn open(options: &mut OpenOptions, path: &str, access: Access, mode: u32) -> io::Result<File> {
     let no_follow = if access == Access::Append { OFlags::NOFOLLOW } else { OFlags::empty() };
@@ -23,12 +24,13 @@ pub fn open(options: &mut OpenOptions, path: &str, access: Access, mode: u32) ->
 
 /// The lock that asks is a shared one, so that two who ask do not take each other for the holder.
 pub fn is_held(path: &str) -> io::Result<bool> {
-    match flock(
-        open(File::options().read(true), path, Access::Read, 0)?,
-        FlockOperation::NonBlockingLockShared,
-    ) {
+    let file = open(File::options().read(true), path, Access::Read, 0)?;
+    match flock(&file, FlockOperation::NonBlockingLockShared) {
         Err(Errno::WOULDBLOCK) => Ok(true),
-        outcome => Ok(outcome.map(|()| false)?),
+        Err(errno) => Err(errno.into()),
+        // Its owner has withdrawn this file since we opened it, and may hold a new one of the same name.
+        Ok(()) if file.metadata()?.nlink() == 0 => Err(Errno::NOENT.into()),
+        Ok(()) => Ok(false),
     }
 }
 
@@ -39,8 +41,29 @@ pub fn read_at(file: &File, offset: u64, len: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn truncate(file: &File, len: u64) -> io::Result<()> {
-    file.set_len(len)
+/// `fs::read_dir` would panic if closing the folder failed, as it can on a network file system.
+pub fn list(path: &str) -> io::Result<Vec<Entry>> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let mut entries = Vec::new();
+    for entry in Dir::new(rustix::fs::open(std::ffi::CString::new(path)?, flags, Mode::empty())?)? {
+        let entry = entry?;
+        let Some(name) = entry.file_name().to_str().ok().filter(|name| !matches!(*name, "." | "..")) else {
+            continue;
+        };
+        let kind = match entry.file_type() {
+            FileType::RegularFile => Kind::File,
+            FileType::Directory => Kind::Folder,
+            FileType::Symlink => Kind::Link,
+            // Some file systems leave the kind out of a listing, and the name may be gone by the time we ask.
+            FileType::Unknown => match fs::symlink_metadata(format!("{path}/{name}")) {
+                Ok(metadata) => super::kind_of(metadata.file_type()),
+                Err(_) => continue,
+            },
+            _ => Kind::Special,
+        };
+        entries.push(Entry { name: name.to_owned(), kind });
+    }
+    Ok(entries)
 }
 
 /// On macOS `sync_all` is F_FULLFSYNC, which not every file system has. Like libuv, this falls back.
@@ -52,39 +75,42 @@ pub fn flush(file: &File) -> io::Result<()> {
 /// Linux keeps a file's access control list in this attribute.
 const ACL: &str = "system.posix_acl_access";
 
-/// Only the list decides who gets in, so only it has to be copied. The rest are copied where we may.
-pub fn copy_attributes(from: &str, to: &str) -> io::Result<()> {
+/// Attributes that describe the old content, and would be wrong for the new.
+const CONTENT_BOUND: [&str; 3] = ["security.capability", "security.ima", "security.evm"];
+
+/// Only a failure to copy the access control list is an error, since only it decides who gets in.
+pub fn copy_attributes(from: &str, to: &File) -> io::Result<()> {
+    let names: Vec<_> = xattr::list_deref(from).into_iter().flatten().collect();
+    let copy = |name: &std::ffi::OsStr| match xattr::get_deref(from, name)? {
+        Some(value) => to.set_xattr(name, &value),
+        None => Ok(()),
+    };
+    for name in names.iter().filter(|&name| name != ACL && !CONTENT_BOUND.iter().any(|bound| name == bound)) {
+        _ = copy(name);
+    }
+    // The list comes last, because it may take away our own right to set attributes.
     #[cfg(target_os = "macos")]
     copy_macos_acl(from, to)?;
-    let Ok(names) = xattr::list_deref(from) else { return Ok(()) };
-    let names: Vec<_> = names.collect();
-    if !names.iter().any(|name| name == ACL) {
-        // The new file may have inherited one from its folder.
-        _ = xattr::remove(to, ACL);
+    if names.iter().any(|name| name == ACL) {
+        return copy(ACL.as_ref());
     }
-    // These vouch for the old content.
-    for name in names.iter().filter(|name| {
-        !["security.capability", "security.ima", "security.evm"].iter().any(|bound| name == bound)
-    }) {
-        let copied = xattr::get_deref(from, name)
-            .and_then(|value| value.map_or(Ok(()), |value| xattr::set(to, name, &value)));
-        if name == ACL {
-            copied?;
-        }
-    }
+    // The new file may have inherited a list from its folder.
+    _ = to.remove_xattr(ACL);
     Ok(())
 }
 
+/// `copyfile`, which takes paths, would create a missing destination, and fail if the source were replaced meanwhile.
 #[cfg(target_os = "macos")]
 #[allow(unsafe_code)]
-fn copy_macos_acl(from: &str, to: &str) -> io::Result<()> {
-    let (from, to) = (std::ffi::CString::new(from)?, std::ffi::CString::new(to)?);
-    // SAFETY: both strings end in a NUL and outlive the call, and the state may be null.
-    if unsafe { libc::copyfile(from.as_ptr(), to.as_ptr(), std::ptr::null_mut(), libc::COPYFILE_ACL) } == 0 {
-        return Ok(());
-    }
-    let error = io::Error::last_os_error();
-    if error.raw_os_error() == Some(libc::ENOTSUP) { Ok(()) } else { Err(error) }
+fn copy_macos_acl(from: &str, to: &File) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    let from = open(File::options().read(true), from, Access::Read, 0)?;
+    // SAFETY: both files are open for the whole call, and the state may be null.
+    let status = unsafe {
+        libc::fcopyfile(from.as_raw_fd(), to.as_raw_fd(), std::ptr::null_mut(), libc::COPYFILE_ACL)
+    };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {

@@ -4,15 +4,19 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::ptr::{null, null_mut};
 
-use codex_pair_core::sys::{Access, Code};
-use windows_sys::Win32::Foundation::{self as win, GENERIC_WRITE, INVALID_HANDLE_VALUE, WAIT_TIMEOUT};
+use codex_pair_core::sys::{Access, Code, Entry};
+use windows_sys::Win32::Foundation::{self as win, INVALID_HANDLE_VALUE, LocalFree, WAIT_TIMEOUT};
+use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_FILE_OBJECT, SetSecurityInfo};
 use windows_sys::Win32::Security::{
-    DACL_SECURITY_INFORMATION, GetKernelObjectSecurity, SetKernelObjectSecurity,
+    DACL_SECURITY_INFORMATION, GetSecurityDescriptorControl, PROTECTED_DACL_SECURITY_INFORMATION,
+    SE_DACL_PROTECTED, UNPROTECTED_DACL_SECURITY_INFORMATION,
 };
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_DELETE,
-    FILE_SHARE_READ, FILE_SHARE_WRITE, GetFileInformationByHandle, READ_CONTROL, ReOpenFile, WRITE_DAC,
+    FILE_SHARE_READ, FILE_SHARE_WRITE, FILE_WRITE_ATTRIBUTES, GetFileInformationByHandle, READ_CONTROL,
+    ReOpenFile, WRITE_DAC,
 };
 use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject};
 
@@ -46,51 +50,83 @@ pub fn read_at(file: &File, offset: u64, len: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A handle that appends has no right to truncate, so this takes another to the same file.
+pub fn list(path: &str) -> io::Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        if let Ok(name) = entry.file_name().into_string() {
+            entries.push(Entry { name, kind: super::kind_of(entry.file_type()?) });
+        }
+    }
+    Ok(entries)
+}
+
+/// Another handle to the same file, since a handle has only the rights that it was opened with.
 #[allow(unsafe_code)]
-pub fn truncate(file: &File, len: u64) -> io::Result<()> {
+fn reopen(file: &File, access: u32) -> io::Result<File> {
     let sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
     // SAFETY: `file` is open for the whole call.
-    let handle = unsafe { ReOpenFile(file.as_raw_handle(), GENERIC_WRITE, sharing, 0) };
+    let handle = unsafe { ReOpenFile(file.as_raw_handle(), access, sharing, 0) };
     if handle == INVALID_HANDLE_VALUE {
         return Err(io::Error::last_os_error());
     }
     // SAFETY: the handle is valid, and nothing else owns it.
-    unsafe { File::from_raw_handle(handle) }.set_len(len)
+    Ok(unsafe { File::from_raw_handle(handle) })
 }
 
 pub fn flush(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 
-/// Copies the list of who may do what. A file system without one has nothing to keep.
-#[allow(unsafe_code)]
-pub fn copy_attributes(from: &str, to: &str) -> io::Result<()> {
-    let open = |path, access| File::options().access_mode(access).open(path);
-    let copied = open(from, READ_CONTROL).and_then(|from| {
-        let to = open(to, WRITE_DAC)?;
-        let (from, to, list) = (from.as_raw_handle(), to.as_raw_handle(), DACL_SECURITY_INFORMATION);
-        // A list holds 64 KB at most, and its descriptor has to be aligned.
-        let (mut descriptor, mut needed) = (vec![0u64; 9000], 0);
-        let (pointer, size) = (descriptor.as_mut_ptr().cast(), size_of_val(&descriptor[..]) as u32);
-        // SAFETY: both files are open, and `pointer` is valid for `size` bytes, during both calls.
-        let is_copied = unsafe {
-            GetKernelObjectSecurity(from, list, pointer, size, &raw mut needed) == 0
-                || SetKernelObjectSecurity(to, list, pointer) != 0
-        };
-        if is_copied { Ok(()) } else { Err(io::Error::last_os_error()) }
-    });
-    // Where the owner may not set a list, as on many shares, a file has that of its folder.
+/// Copies the access control list. Where there is none, or the owner may not set one, as on many shares, the
+/// file keeps that of its folder.
+pub fn copy_attributes(from: &str, to: &File) -> io::Result<()> {
+    let copied = (File::options().access_mode(READ_CONTROL).open(from))
+        .and_then(|from| copy_acl(&from, &reopen(to, READ_CONTROL | WRITE_DAC)?));
     copied.or_else(|error| match code_of(error.raw_os_error().unwrap_or(0)) {
         Code::Unsupported | Code::NotPermitted | Code::IsFolder => Ok(()),
         _ => Err(error),
     })
 }
 
+#[allow(unsafe_code)]
+fn copy_acl(from: &File, to: &File) -> io::Result<()> {
+    let check = |status| if status == win::ERROR_SUCCESS { Ok(()) } else { Err(failure(status)) };
+    let (from, to, what) = (from.as_raw_handle(), to.as_raw_handle(), DACL_SECURITY_INFORMATION);
+    let (mut list, mut descriptor, mut control, mut revision) = (null_mut(), null_mut(), 0, 0);
+    // SAFETY: both files are open throughout, and `list` points into `descriptor`, which is freed last.
+    unsafe {
+        let (list_out, descriptor_out) = (&raw mut list, &raw mut descriptor);
+        check(GetSecurityInfo(
+            from,
+            SE_FILE_OBJECT,
+            what,
+            null_mut(),
+            null_mut(),
+            list_out,
+            null_mut(),
+            descriptor_out,
+        ))?;
+        GetSecurityDescriptorControl(descriptor, &raw mut control, &raw mut revision);
+        // A protected list takes no entries from its folder, which is how a file is made private.
+        let inheritance = match control & SE_DACL_PROTECTED {
+            0 => UNPROTECTED_DACL_SECURITY_INFORMATION,
+            _ => PROTECTED_DACL_SECURITY_INFORMATION,
+        };
+        let status =
+            SetSecurityInfo(to, SE_FILE_OBJECT, what | inheritance, null_mut(), null_mut(), list, null());
+        LocalFree(descriptor);
+        check(status)
+    }
+}
+
 pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
-    let mut permissions = file.metadata()?.permissions();
-    permissions.set_readonly(mode & 0o200 == 0);
-    file.set_permissions(permissions)
+    let (mut permissions, read_only) = (file.metadata()?.permissions(), mode & 0o200 == 0);
+    if permissions.readonly() == read_only {
+        return Ok(());
+    }
+    permissions.set_readonly(read_only);
+    reopen(file, FILE_WRITE_ATTRIBUTES)?.set_permissions(permissions)
 }
 
 pub fn set_owner(_file: &File, _uid: u32, _gid: u32) -> io::Result<()> {

@@ -6,6 +6,7 @@ mod handing;
 mod holders;
 mod locks;
 mod outside;
+mod platforms;
 mod rules;
 mod scenarios;
 mod scheduler;

@@ -1,10 +1,12 @@
 // `npm test`: builds, lints, type-checks, and runs the Rust tests and then the JavaScript tests on each backend.
 // `npm test -- lock` runs only the tests with that word in their path, and no linter.
 // `npm test -- --built` runs only the JavaScript tests, on the build that is there: a release's, or another machine's.
+// Started as root, it runs the WASM backend's tests as another user, and then as root those that need root.
 
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { canSwitchUser, runNodeAsOtherUser } from "./lib/other-user.js";
 import { packMain } from "./lib/pack.js";
 import { fail, ROOT, run, runTool } from "./lib/run.js";
 import { ensureCargoTool } from "./lib/toolchain.js";
@@ -27,9 +29,37 @@ if (!values.built && words.length === 0) {
   run("cargo", ["test", "--locked", "--workspace"]);
   run(process.execPath, ["--test", "--test-reporter=spec", "tests/conformance/wasm.js"]);
 }
-for (const backend of process.env.WASM_ONLY ? ["wasm"] : ["native", "wasm"]) {
+if (!process.env.WASM_ONLY) runTests("native", tests);
+if (canSwitchUser()) {
+  console.error("\nJavaScript tests on the wasm backend, as a user who is not root");
+  if (!runNodeAsOtherUser(testArguments(tests), { CODEX_PAIR_BACKEND: "wasm" }))
+    fail("Failed: the JavaScript tests, as a user who is not root.");
+  runTests("wasm", tests.filter(mayNeedRoot));
+} else {
+  runTests("wasm", tests);
+}
+
+/** @param {string[]} files */
+function testArguments(files) {
+  return ["--test", "--test-reporter=spec", ...files.sort()];
+}
+
+/**
+ * @param {string} backend
+ * @param {string[]} files
+ */
+function runTests(backend, files) {
+  if (files.length === 0) return;
   console.error(`\nJavaScript tests on the ${backend} backend`);
-  run(process.execPath, ["--test", "--test-reporter=spec", ...tests.sort()], { CODEX_PAIR_BACKEND: backend });
+  run(process.execPath, testArguments(files), { CODEX_PAIR_BACKEND: backend });
+}
+
+/**
+ * Only root can make a sandbox, or switch to another user.
+ * @param {string} file
+ */
+function mayNeedRoot(file) {
+  return /support\/places\.js|gete?uid/.test(readFileSync(join(ROOT, file), "utf8"));
 }
 
 function lint() {

@@ -31,6 +31,12 @@ function installation() {
 const REPORT = `import * as state from "./dist/state.mjs";
   console.log(JSON.stringify({ ...state.backendInfo(), hash: state.hashConcernBody("") }));`;
 
+/** macOS may kill a process that loads a library which was overwritten in place since it was last loaded. */
+function replace(path, content) {
+  fs.rmSync(path);
+  fs.writeFileSync(path, content);
+}
+
 function assertFallsBack({ stdout, stderr }, why) {
   const { backend, nativeError, hash } = JSON.parse(stdout);
   assert.deepEqual({ backend, hash, stderr }, { backend: "wasm", hash: "e3b0c44298fc1c14", stderr: "" });
@@ -61,7 +67,7 @@ test("a damaged addon falls back to WASM in silence", nativeOnly, () => {
     whole.subarray(0, 9000),
     whole.subarray(0, whole.length >> 1),
   ]) {
-    fs.writeFileSync(addon, content);
+    replace(addon, content);
     assertFallsBack(run(REPORT), /cannot be loaded/);
   }
   fs.rmSync(addon);
@@ -77,7 +83,7 @@ test("an addon for another processor is not used", { skip: nativeOnly.skip || li
   const { addon, run } = installation();
   const bytes = fs.readFileSync(addon);
   bytes.writeUInt16LE(243, 0x12);
-  fs.writeFileSync(addon, bytes);
+  replace(addon, bytes);
   assertFallsBack(run(REPORT), /cannot be loaded/);
 });
 

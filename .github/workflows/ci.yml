@@ -87,6 +87,7 @@ jobs:
           - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm }
           - { platform: linux-x64-gnu, runner: ubuntu-24.04 }
           - { platform: linux-x64-musl, runner: ubuntu-24.04 }
+          - { platform: win32-arm64-msvc, runner: windows-11-arm }
           - { platform: win32-x64-msvc, runner: windows-2025 }
     steps:
       - uses: actions/checkout@v7

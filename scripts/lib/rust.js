@@ -44,7 +44,15 @@ export function compileAddon(platform, { subcommand = "build", target } = {}) {
   // A shared library cannot link musl statically, and Windows may lack the C runtime's DLL.
   const runtime = { musl: ["-Ctarget-feature=-crt-static"], msvc: ["-Ctarget-feature=+crt-static"] };
   const [os, , abi] = platform.split("-");
-  const flags = rustFlags(abi === "musl" || abi === "msvc" ? runtime[abi] : []);
+  // macOS may refuse a library that Rust has stripped (rust-lang/rust#157750), so Apple's linker does that.
+  const flags =
+    os === "darwin"
+      ? [
+          "--config",
+          'profile.release.strip="none"',
+          ...rustFlags(subcommand === "build" ? ["-Clink-arg=-Wl,-S,-x"] : []),
+        ]
+      : rustFlags(abi === "musl" || abi === "msvc" ? runtime[abi] : []);
   const selection = ["--release", "--package", "codex-pair-node", ...(target ? ["--target", target] : [])];
   run("cargo", [subcommand, ...CARGO_FLAGS, ...flags, ...selection], versionVariable());
   const library =

@@ -66,6 +66,7 @@ test("an install by name gets this platform's addon and no other", withPackage, 
     "@codex-pair-state/linux-arm64-musl": version,
     "@codex-pair-state/linux-x64-gnu": version,
     "@codex-pair-state/linux-x64-musl": version,
+    "@codex-pair-state/win32-arm64-msvc": version,
     "@codex-pair-state/win32-x64-msvc": version,
   });
   assert.deepEqual([main.scripts, main.dependencies], [undefined, undefined]);
@@ -103,7 +104,10 @@ test("the manual's recipes compile under --strict", onWasm, async () => {
 });
 
 test("npm pack in the checkout takes no addon, no source and no install script", onNative, async () => {
-  const [{ files }] = JSON.parse(await npm(["pack", "--dry-run", "--json", "--ignore-scripts"], ROOT));
+  // npm 12 prints an object with a member for each package, and earlier ones an array.
+  const [{ files }] = Object.values(
+    JSON.parse(await npm(["pack", "--dry-run", "--json", "--ignore-scripts"], ROOT)),
+  );
   const paths = files.map(({ path }) => path);
   const shipped =
     /^(LICENSE|README\.md|package\.json|dist\/[\w.]+\.([cm][jt]s|wasm|json)|dist\/inline\/.+\.js|dist\/types\/(.+\.d\.ts|package\.json))$/;

@@ -5,7 +5,8 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "codex-pair-state-test-")));
+// Only the native call expands a short name of Windows, such as RUNNER~1, as the package does.
+const scratch = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "codex-pair-state-test-")));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
 
 /** A new empty folder, which goes when the test file ends. */

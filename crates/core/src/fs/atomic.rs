@@ -1,8 +1,8 @@
 //! Replacing a file in one step.
 //!
 //! The temporary file lies in `.<name>.writes/` beside the target, a folder that exists only while
-//! someone writes. Finding it there is the cue to clear what killed writers left, and that takes no
-//! listing of the target's own folder, which may be huge. Under a lease it is a draft in the lock's folder.
+//! someone writes. A writer that finds it there already removes what killed writers left in it, and so never
+//! has to list the target's own folder, which may be huge. Under a lease the file lies in the lock's folder.
 
 use super::in_place;
 use super::snapshot::Snapshot;

@@ -1,8 +1,8 @@
-//! Tells a hook that crashed on a flaky disk from one that reached a verdict.
+//! Distinguishes a hook that crashed on a flaky disk from one that reached a verdict.
 
 use crate::sys::retry::TRANSIENT;
 
-/// A code alone could be prose. It counts beside one of these.
+/// An error code alone could be part of an ordinary message, so it counts only together with one of these.
 const SYSCALLS: [&str; 19] = [
     "open", "read", "write", "mkdir", "stat", "rename", "unlink", "rm", "lstat", "fstat", "scandir",
     "opendir", "rmdir", "copyfile", "link", "readlink", "realpath", "fsync", "close",

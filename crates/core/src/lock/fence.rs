@@ -1,9 +1,10 @@
 //! How the holder of a lease commits, so that evicting it is safe.
 //!
-//! It writes a *draft* in the lock's folder, checks that its claim is still there, and renames the
-//! draft into place. Whoever gets the lock removes every draft before it goes on. So an evicted holder
-//! either finds its claim gone, or had its draft there before the next holder looked, and then loses
-//! the draft or has committed already. The same covers a claim that `git clean` removed.
+//! It writes the new file, a *draft*, in the lock's folder, checks that its claim is still there, and renames
+//! the draft into place. Whoever gets the lock first removes every draft. So if the holder is evicted before
+//! the check, the check fails. If it is evicted afterwards, its draft is already there for the next holder to
+//! remove, and the rename either came before that or fails. The same holds if someone deletes the claim.
+//!
 //! To remove a file, the draft is an empty folder, and the file is renamed into it.
 
 use crate::owner::{Tag, temp};
@@ -42,7 +43,7 @@ impl<'a> Fence<'a> {
         outcome
     }
 
-    /// A draft, or its folder, goes missing only with the lock.
+    /// Turns `ENOENT` into `ECOMPROMISED`: a draft or its folder can be missing only if the lock was lost.
     pub(crate) fn blame(error: Error) -> Error {
         if error.code() == Code::NotFound { Code::Compromised.into() } else { error }
     }

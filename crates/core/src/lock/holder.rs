@@ -1,17 +1,20 @@
 //! Who holds a claim, and whether it may be taken from them.
+//!
+//! A holder "cannot be asked" if there is no proof that it is alive or dead, as across sandboxes. Then time decides.
 
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::role::Role;
 use super::wait::Mode;
-use crate::owner::{Liveness, Scope, Suspect, Tag, Verdict, sibling};
+use crate::owner::{Claimant, Liveness, Scope, Tag, Verdict, sibling};
 use crate::sys::{Io, Links, Result, if_present};
 
 /// How long a lease lasts unrenewed.
 const LEASE_MS: f64 = 5000.0;
 /// How often a holder renews its claim.
 pub const RENEW_MS: u64 = 1000;
+/// How long the claim of a holder that has begun to exit lasts, if it cannot be asked.
 const EXIT_MS: u64 = 1000;
 /// How long any other claim lasts unrenewed by default, if its holder cannot be asked.
 const DEFAULT_STALE_MS: f64 = 600_000.0;
@@ -33,10 +36,10 @@ pub(super) struct Holder {
 }
 
 impl Holder {
-    /// Looks no further than the pid.
-    pub(super) async fn glance(io: &Io, tag: Tag, role: Role) -> Self {
+    /// The cheap check: only whether its pid is gone.
+    pub(super) async fn check_pid(io: &Io, tag: Tag, role: Role) -> Self {
         let verdict =
-            if tag.owner.has_vanished(io).await { Verdict::Dead } else { Verdict::Unknown("it is new") };
+            if tag.owner.is_pid_gone(io).await { Verdict::Dead } else { Verdict::Unknown("it is new") };
         Self { tag, role, verdict, age_ms: 0.0, renewed_ms: None, watched_ms: 0 }
     }
 
@@ -49,7 +52,7 @@ impl Holder {
         let platform = if has_witness { io.log_err(io.read(&path).await).flatten() } else { None };
         let witness =
             platform.as_ref().and_then(|bytes| str::from_utf8(bytes).ok()).map(|name| (&*path, name));
-        let verdict = Suspect { owner: tag.owner, scope: Scope::Thread, seen_ms, witness }.judge(io).await;
+        let verdict = Claimant { owner: tag.owner, scope: Scope::Thread, seen_ms, witness }.verdict(io).await;
         let age_ms = io.now() as f64 - seen_ms;
         Self { tag, role, verdict, age_ms, renewed_ms: Some(seen_ms), watched_ms: 0 }
     }
@@ -65,8 +68,8 @@ impl Holder {
         self.verdict == Verdict::Dead
     }
 
-    /// Whether its claim may be removed, by a waiter that gave `stale_ms` or did not.
-    pub(super) fn has_forfeited(&self, io: &Io, stale_ms: Option<f64>) -> bool {
+    /// Whether its claim may be removed, by a waiter whose caller gave this `stale_ms`.
+    pub(super) fn may_be_evicted(&self, io: &Io, stale_ms: Option<f64>) -> bool {
         match (self.verdict, self.role) {
             (Verdict::Dead, _) => true,
             (Verdict::Alive(_), _) => false,
@@ -102,7 +105,7 @@ impl Holder {
     }
 }
 
-/// One holder of a lock, as `lockHolders` tells it.
+/// One holder of a lock, as `lockHolders` reports it.
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct HolderInfo {
@@ -123,7 +126,7 @@ pub async fn holders(io: &Io, path: &str) -> Result<Vec<HolderInfo>> {
             continue;
         }
         let found = Holder::examine(io, &folder, tag, role).await;
-        if !found.has_forfeited(io, None) {
+        if !found.may_be_evicted(io, None) {
             let age_ms = io.now().saturating_sub(found.tag.time).max(found.age_ms as u64);
             let shared = matches!(role, Role::Claim(Mode::Shared));
             holders.push(HolderInfo {

@@ -16,7 +16,7 @@ use self::wait::Wait;
 pub use self::wait::{DEFAULT_TIMEOUT_MS, Inodes, LEASE_TIMEOUT_MS, Mechanism, Mode, Options, Tenure};
 use crate::sys::{Code, Error, Io, Op, Result, path};
 
-/// A lock in hand.
+/// A lock that is held.
 #[must_use = "a lock has to be released"]
 pub struct Guard(Held);
 
@@ -48,7 +48,7 @@ pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     outcome.map(Guard)
 }
 
-/// Shows waiters who cannot ask that the holder of this claim is still there.
+/// Updates a claim's mtime, for waiters who have no other way to see that its holder lives.
 pub async fn renew(io: &Io, claim: &str) -> Result<()> {
     io.perform(Op::Touch { path: claim }, claim).await.map(drop)
 }
@@ -75,7 +75,7 @@ impl Guard {
         }
     }
 
-    /// Says that the lock is about to end with this thread, for waiters who cannot see it die.
+    /// Marks the claim as that of an exiting thread, so that waiters who cannot see it die wait only a second.
     pub async fn mark_exiting(&mut self, io: &Io) -> Result<()> {
         match &mut self.0 {
             Held::Claims(hold) => hold.mark_exiting(io).await,

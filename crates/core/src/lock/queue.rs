@@ -2,19 +2,20 @@
 //!
 //! # What it promises
 //!
-//! A writer is alone, and readers are with readers only. A holder that is proven alive keeps the lock,
-//! and one that is proven dead loses it at once. No waiter starves, and a frozen waiter blocks no one.
+//! A writer holds the lock alone, and readers share it only with readers. A holder that is proven alive keeps
+//! the lock, and one that is proven dead loses it at once. No waiter starves, and a frozen waiter blocks no one.
 //!
-//! # How
+//! # Exclusion
 //!
-//! Safety rests on *claims* alone. Make one, then list the folder: you hold the lock if no other
-//! claim conflicts with yours, and otherwise you withdraw. Without proof either way a claim stays
-//! until it has gone unrenewed for long enough: see `holder.rs`. A claim with a witness starts under a ticket's name, so none is ever seen without it.
+//! To take the lock, create a file called a *claim*, and then list the folder. You hold the lock if no other
+//! claim conflicts with yours. Otherwise you remove yours and try again later. Of two who do this together, at
+//! least one sees the other. `holder.rs` decides when someone else's claim may be removed.
 //!
-//! Fairness rests on *tickets*, which waiters leave in the same folder and renew up to ten times a second.
-//! Anyone may remove one that has not been renewed. A reader yields to every older writer's ticket.
-//! A writer passes young tickets, because handing a lock to a sleeper wastes a timer's tick, but
-//! yields to those that have starved. The folder goes with its last entry.
+//! # Fairness
+//!
+//! A waiter leaves a *ticket* in the same folder, and renews it up to ten times a second. Anyone may remove a
+//! ticket that has not been renewed. A reader lets every writer with an older ticket go first. A writer does so
+//! only for one who has waited a quarter of a second, since the lock stands idle until a sleeping waiter wakes.
 
 use super::folder::{hide_from_git, remove_if_unused};
 use super::pace::Pace;
@@ -25,6 +26,7 @@ use crate::owner::{Tag, Witness, orphans, sibling, temp};
 use crate::sys::{Access, Code, Durability, File, Io, Parents, Result, if_present};
 
 const RENEW_MS: u64 = 100;
+/// How often a waiter whose time is up tries again, if its claim merely collided with another.
 const MAX_LAST_COLLISIONS: u32 = 8;
 
 /// The claim that holds the lock.
@@ -74,13 +76,13 @@ struct Waiter<'a> {
     io: &'a Io,
     folder: String,
     options: &'a Options,
-    /// Our place in the line. Its label is set for each entry that we make.
+    /// The name of all our entries but for its label. Its time is our place in the queue.
     tag: Tag,
     survey: Survey,
     pace: Pace,
     claim: Option<String>,
     witness: Option<Witness>,
-    /// Its path, and when it was renewed.
+    /// Our ticket's path, and when it was renewed.
     ticket: Option<(String, u64)>,
 }
 
@@ -108,12 +110,12 @@ impl Waiter<'_> {
     /// Gives the path of the claim that holds the lock.
     async fn wait_for_turn(&mut self, wait: &mut Wait<'_>) -> Result<String> {
         let io = self.io;
-        // Whatever is written under the lock may have to survive a power cut, and its new folders with it.
+        // New parent folders are flushed, because a file written under the lock may have to survive a power cut.
         let mut is_empty = io.create_transient_dir(&self.folder, self.parents(Durability::Flushed)).await?;
         hide_from_git(io, &self.folder).await;
         loop {
             let is_last = wait.is_over(io);
-            // A rival may be withdrawing too, and a free lock must not be refused to both.
+            // Two who collide both withdraw. On their last try, that must not make both fail on a free lock.
             for _ in 0..=if is_last { MAX_LAST_COLLISIONS } else { 0 } {
                 if !std::mem::take(&mut is_empty) {
                     self.look(is_last).await?;
@@ -147,7 +149,7 @@ impl Waiter<'_> {
 
     fn is_our_turn(&self, is_last: bool) -> bool {
         let Survey { claims, holder, yield_to, .. } = &self.survey;
-        // Waiting for a ticket is only courtesy. Nobody fails, or waits for their own thread, on that account.
+        // Tickets are only for fairness, so they cause neither a timeout on a free lock nor a deadlock with our own thread.
         let passes = (is_last && claims.is_empty())
             || (self.options.blocking && claims.iter().any(|claim| claim.tag.owner == self.io.me()));
         holder.is_none() && !self.options.behind_own_thread && (yield_to.is_none() || passes)
@@ -186,10 +188,11 @@ impl Waiter<'_> {
         Ok(made)
     }
 
-    /// Makes `claim` appear with its witness. `false` if it has to go without.
+    /// Creates `claim` as a witness. `false` if that does not work here, and nothing was created.
     async fn make_witness(&mut self, claim: &str) -> Result<bool> {
         let io = self.io;
-        // Those behind a ticket check on its owner, and so clear what a kill leaves here.
+        // It starts under a ticket's name, so that no claim is seen before it is locked. The ticket is a little
+        // older than ours, so that waiters check its pid, and remove it at once if we are killed here.
         let ticket = Role::Ticket(self.options.mode, io.now());
         let entry = ticket.path(&self.folder, &Tag::new(io, "", self.tag.time.saturating_sub(1)));
         let Some(file) = self.create(&entry, Access::Hold).await? else { return Ok(false) };
@@ -203,7 +206,7 @@ impl Waiter<'_> {
         io.unlink(&entry).await.map(|_| false)
     }
 
-    /// `None` while the folder is another user's.
+    /// Creates one of our entries. `None` while the folder belongs to another user.
     async fn create(&self, entry: &str, access: Access) -> Result<Option<File>> {
         let parents = self.parents(Durability::Cached);
         match temp::create_in_transient_folder(self.io, &self.folder, parents, entry, access, 0o666).await {

@@ -1,4 +1,4 @@
-//! What the label of an entry in a lock's folder says.
+//! The kinds of entry in a lock's folder. The first part of an entry's name, its label, gives the kind.
 
 use super::wait::Mode;
 use crate::owner::{Tag, temp};
@@ -18,7 +18,7 @@ pub(super) enum Role {
 }
 
 impl Role {
-    /// A label from a later release is taken at its strictest.
+    /// An unknown label, which a later release may write, counts as an exclusive claim.
     pub(super) fn parse(label: &str) -> Self {
         match label.split_once('@').map(|(name, time)| (name, time.parse())) {
             Some(("wants-shared", time)) => Self::Ticket(Mode::Shared, time.unwrap_or(0)),

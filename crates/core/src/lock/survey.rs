@@ -1,4 +1,4 @@
-//! Who stands in a waiter's way, from one listing of a lock's folder.
+//! What a waiter learns from one listing of a lock's folder: who holds the lock, and who waits ahead of it.
 
 use super::folder::is_gitignore;
 use super::holder::Holder;
@@ -7,7 +7,9 @@ use super::wait::{Mode, Options};
 use crate::owner::Tag;
 use crate::sys::{Entry, Io, Result, if_present};
 
+/// How long a ticket lasts unrenewed.
 pub(super) const LAPSE_MS: u64 = 500;
+/// After this long a waiter is no longer passed by newcomers.
 pub(super) const STARVED_MS: u64 = 250;
 
 /// A longer time between two looks means that the waiter was frozen, and perhaps the holder with it.
@@ -18,11 +20,11 @@ pub(super) struct Survey {
     /// When it was taken, on the monotonic clock.
     taken_ms: u64,
     pub(super) has_gitignore: bool,
-    /// The claims of others that stand.
+    /// The claims of others that may not be evicted.
     pub(super) claims: Vec<Holder>,
     /// One of them that conflicts with ours.
     pub(super) holder: Option<Holder>,
-    /// What evicted holders of leases may still commit.
+    /// The files that evicted holders of leases could still commit.
     pub(super) drafts: Vec<Entry>,
     /// How many older tickets conflict with ours, and the one of them that we must yield to.
     pub(super) ahead: u64,
@@ -30,9 +32,9 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    /// Lists `folder` again for the waiter `ours`, and removes forfeited claims and lapsed tickets.
+    /// Lists `folder` again for the waiter `ours`, and evicts the claims and tickets that it may.
     ///
-    /// Most claims are gone by the next look, so a new one gets only a glance, unless this look `is_last`.
+    /// Most claims are gone by the next look, so a new one gets only the cheap check, unless this look `is_last`.
     pub(super) async fn next(
         &self,
         io: &Io,
@@ -52,13 +54,13 @@ impl Survey {
             let mut holder = if earlier.is_some() || is_last {
                 Holder::examine(io, folder, tag, role).await
             } else {
-                Holder::glance(io, tag, role).await
+                Holder::check_pid(io, tag, role).await
             };
             if let Some(earlier) = earlier {
                 holder.keep_watching(earlier, gap_ms);
             }
-            // Whoever may be alive keeps the lock until their claim has really gone: their fence goes by it.
-            if holder.has_forfeited(io, options.stale_ms)
+            // A holder that may be alive can still commit while its claim exists, so the removal has to succeed.
+            if holder.may_be_evicted(io, options.stale_ms)
                 && (remove(io, folder, &holder.tag).await || holder.is_dead())
             {
                 continue;
@@ -112,12 +114,12 @@ async fn remove(io: &Io, folder: &str, tag: &Tag) -> bool {
     io.log_err(io.unlink(&tag.path(folder)).await) == Some(true)
 }
 
-/// Only this ticket decides, so a long line costs no more than a short one.
+/// The oldest ticket whose pid is not gone. Later ones are not checked, so a long queue costs no more.
 async fn oldest_living(io: &Io, folder: &str, mut tickets: Vec<Tag>) -> Option<Tag> {
     loop {
-        let at = (0..tickets.len()).min_by_key(|&at| tickets[at].seniority())?;
+        let at = (0..tickets.len()).min_by_key(|&at| tickets[at].queue_order())?;
         let tag = tickets.swap_remove(at);
-        if !tag.owner.has_vanished(io).await {
+        if !tag.owner.is_pid_gone(io).await {
             return Some(tag);
         }
         remove(io, folder, &tag).await;

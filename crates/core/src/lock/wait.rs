@@ -7,13 +7,13 @@ pub const DEFAULT_TIMEOUT_MS: u64 = 2000;
 /// How long our own writes wait by default. It outlasts a lease, so a dead holder costs time and never a write.
 pub const LEASE_TIMEOUT_MS: u64 = 10_000;
 
-/// Whom a holder keeps out.
+/// Whether others may hold the lock at the same time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// Everyone.
+    /// Nobody may.
     #[default]
     Exclusive,
-    /// Only those who want the lock alone.
+    /// Other shared holders may.
     Shared,
 }
 
@@ -40,7 +40,7 @@ pub enum Tenure {
 /// How to take a lock.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Whom to keep out.
+    /// Exclusive or shared.
     pub mode: Mode,
     /// Which lock to take.
     pub mechanism: Mechanism,
@@ -55,9 +55,9 @@ pub struct Options {
     pub create_parents: bool,
     /// How long the caller will wait in all. Zero tries once.
     pub timeout_ms: u64,
-    /// How much of that has gone already, in the queue of the caller's own thread.
+    /// How much of that was used up already, in the queue of the caller's own thread.
     pub waited_ms: u64,
-    /// The call blocks its thread, so a holder on that thread could never let go.
+    /// The call blocks its thread, so a holder on that thread could never release the lock.
     pub blocking: bool,
     /// An earlier call of this thread holds the lock or waits for it, and conflicts with this one.
     pub behind_own_thread: bool,
@@ -65,7 +65,7 @@ pub struct Options {
     pub own_inodes: Inodes,
 }
 
-/// Files that the kernel has locked.
+/// The inode numbers of some files that are locked with the kernel's lock.
 #[derive(Clone, Debug, Default)]
 pub struct Inodes(pub Vec<u64>);
 
@@ -89,7 +89,7 @@ impl<'a> Wait<'a> {
         self.options.timeout_ms.saturating_sub(self.waited_ms(io))
     }
 
-    /// Whether the next look is the last. A call that is still in its thread's queue only looks.
+    /// Whether the next look is the last. A call that timed out in its thread's queue looks once, to name the holder.
     pub(super) fn is_over(&self, io: &Io) -> bool {
         self.options.behind_own_thread || self.remaining_ms(io) == 0
     }

@@ -1,6 +1,6 @@
-//! Gathers what can be found out about a holder from here.
+//! Gathers the evidence on whether the owner of a claim is alive. `verdict.rs` weighs it.
 
-use super::identity::MADE_UP;
+use super::identity::RANDOM_THREAD_ID;
 use super::procfs::{self, ProcessStat};
 use super::verdict::{Evidence, Pid, Verdict, verdict};
 use super::witness;
@@ -14,8 +14,8 @@ pub(crate) enum Scope {
     Thread,
 }
 
-/// A holder, as its claim describes it.
-pub(crate) struct Suspect<'a> {
+/// The owner of a claim, with what the claim says about it.
+pub(crate) struct Claimant<'a> {
     pub(crate) owner: Owner,
     pub(crate) scope: Scope,
     /// When its claim was made or last renewed, in epoch milliseconds.
@@ -24,8 +24,8 @@ pub(crate) struct Suspect<'a> {
     pub(crate) witness: Option<(&'a str, &'a str)>,
 }
 
-impl Suspect<'_> {
-    pub(crate) async fn judge(&self, io: &Io) -> Verdict {
+impl Claimant<'_> {
+    pub(crate) async fn verdict(&self, io: &Io) -> Verdict {
         let mut evidence = Evidence { pid: self.pid(io).await, witness: None, rebooted: false };
         let is_unknown = matches!(verdict(evidence), Verdict::Unknown(_));
         // A witness belongs to one thread, so it says nothing against a process that is known to live.
@@ -49,18 +49,18 @@ impl Suspect<'_> {
         }
         // With `hidepid` another user's process has no entry, so a missing one proves nothing.
         let stat = if io.identity().has_own_procfs { ProcessStat::read(io, pid).await } else { None };
-        let Some(stat) = stat else { return Pid::Answers };
+        let Some(stat) = stat else { return Pid::InUse };
         if stat.exited {
             return Pid::Gone;
         } else if stat.start != start {
-            return if procfs::shares_our_clock(io, pid).await { Pid::Reused } else { Pid::Answers };
+            return if procfs::shares_our_clock(io, pid).await { Pid::Reused } else { Pid::InUse };
         } else if self.scope == Scope::Process || thread == pid {
             return Pid::Same;
         }
         match io.lstat_each(&[pid, thread].map(|thread| format!("/proc/{pid}/task/{thread}"))).await[..] {
             [_, Ok(Some(_))] => Pid::Same,
-            [Ok(Some(_)), Ok(None)] if thread & MADE_UP == 0 => Pid::Gone,
-            _ => Pid::Answers,
+            [Ok(Some(_)), Ok(None)] if thread & RANDOM_THREAD_ID == 0 => Pid::Gone,
+            _ => Pid::InUse,
         }
     }
 
@@ -73,7 +73,8 @@ impl Suspect<'_> {
     }
 }
 
-/// On Linux that takes one boot and one pid namespace, whatever the host is called. Elsewhere, one host name.
+/// Whether a pid means the same to them as to us. On Linux that takes the same boot and pid namespace, whatever
+/// the host is called. Elsewhere it takes the same host name.
 fn shares_our_pids(io: &Io, theirs: Domain) -> bool {
     let ours = io.me().domain;
     ours == theirs || (ours.boot != 0 && (ours.boot, ours.namespace) == (theirs.boot, theirs.namespace))
@@ -90,8 +91,8 @@ impl Owner {
         (self.domain, self.pid, self.start) == (other.domain, other.pid, other.start)
     }
 
-    /// The proof of death that costs one system call and no file. Most killed holders fail it.
-    pub(crate) async fn has_vanished(&self, io: &Io) -> bool {
+    /// The cheapest proof of death, at one system call. It catches most killed holders.
+    pub(crate) async fn is_pid_gone(&self, io: &Io) -> bool {
         shares_our_pids(io, self.domain) && is_gone(io, self.pid).await
     }
 }

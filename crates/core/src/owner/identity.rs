@@ -21,27 +21,27 @@ impl fmt::Display for Domain {
     }
 }
 
-/// Set in a thread's number if it is not the kernel's.
-pub(super) const MADE_UP: u32 = 1 << 31;
+/// Set in a thread id that we drew at random, because the kernel's was not available.
+pub(super) const RANDOM_THREAD_ID: u32 = 1 << 31;
 
 /// Finds out who this thread is. It reads `/proc/thread-self`, so it must run on that very thread.
 pub async fn identify(io: &Io, hostname: &str, platform: &str) {
     let domain = Domain { host: digest(hostname), boot: 0, namespace: 0 };
-    let owner = Owner { domain, pid: io.caller.pid, start: 0, thread: io.random() | MADE_UP };
+    let owner = Owner { domain, pid: io.caller.pid, start: 0, thread: io.random() | RANDOM_THREAD_ID };
     let mut identity = Identity { owner, platform: platform.to_owned(), has_own_procfs: false };
     if platform == "linux" {
-        // Two unknown namespaces are not equal, so one that cannot be told is like no other.
+        // If `/proc` does not name our namespace, a random one keeps anyone from trusting our pid.
         identity.owner.domain.namespace = io.random().max(1);
         ask_procfs(io, &mut identity).await;
     }
     io.caller.identity.get_or_init(|| identity);
 }
 
-/// Fills in as much as `/proc` tells.
+/// Fills in as much as can be read from `/proc`.
 async fn ask_procfs(io: &Io, identity: &mut Identity) -> Option<()> {
     let owner = &mut identity.owner;
     owner.domain.boot = digest(procfs::read(io, "/proc/sys/kernel/random/boot_id").await?.trim_ascii());
-    // A `/proc` of an outer pid namespace knows us, and everyone else, by other numbers.
+    // A sandbox may have the `/proc` of an outer pid namespace, in which every pid is different.
     let link = io.read_link("/proc/thread-self").await.ok()?;
     let mut parts = link.split('/');
     let (pid, thread): (u32, u32) = (parts.next()?.parse().ok()?, parts.nth(1)?.parse().ok()?);

@@ -3,15 +3,15 @@
 use super::tag::Tag;
 use crate::sys::{Code, Entry, Io, Kind, Result, failed_with, if_present, path};
 
-/// After this long a leftover goes whoever made it. Should its owner wake up, its commit fails.
+/// After this long a leftover is removed even if its owner may live. That owner's commit then fails.
 pub const ABANDONED_MS: u64 = 3_600_000;
 
 /// Whether `entry` is a claim or a temporary file that nobody will come back for.
 pub async fn is_orphan(io: &Io, entry: &Entry) -> bool {
     let Some(tag) = Tag::of(entry) else { return false };
     let age = io.now().saturating_sub(tag.time);
-    // Most are young and in use, and the cheap look is enough for those.
-    age > ABANDONED_MS || if age < 1000 { tag.owner.has_vanished(io).await } else { tag.is_dead(io).await }
+    // Most are young and still in use, so those get only the cheap check.
+    age > ABANDONED_MS || if age < 1000 { tag.owner.is_pid_gone(io).await } else { tag.is_dead(io).await }
 }
 
 /// Removes what killed writers left in `folder`.

@@ -1,4 +1,4 @@
-//! What Linux's `/proc` tells. Where it is missing or closed to us, each answer is `None`.
+//! Reads Linux's `/proc`. Where it is missing or we may not read it, each answer is `None`.
 
 use crate::sys::{Access, Io};
 

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::evidence::{Scope, Suspect};
+use super::evidence::{Claimant, Scope};
 use super::verdict::Verdict;
 use crate::sys::{Domain, Entry, Io, Owner, path};
 
@@ -38,19 +38,19 @@ impl Tag {
         (self.time, self.owner, self.random) == (other.time, other.owner, other.random)
     }
 
-    /// Whether this one goes before `other`. Every process gives the same answer.
+    /// Whether this one comes before `other` in a queue. Every process gives the same answer.
     pub(crate) fn is_older_than(&self, other: &Self) -> bool {
-        self.seniority() < other.seniority()
+        self.queue_order() < other.queue_order()
     }
 
     /// Whether its owner is proven dead, by the name alone.
     pub(crate) async fn is_dead(&self, io: &Io) -> bool {
         let suspect =
-            Suspect { owner: self.owner, scope: Scope::Thread, seen_ms: self.time as f64, witness: None };
-        suspect.judge(io).await == Verdict::Dead
+            Claimant { owner: self.owner, scope: Scope::Thread, seen_ms: self.time as f64, witness: None };
+        suspect.verdict(io).await == Verdict::Dead
     }
 
-    pub(crate) fn seniority(&self) -> (u64, u32, u32) {
+    pub(crate) fn queue_order(&self) -> (u64, u32, u32) {
         (self.time, self.random, self.owner.pid)
     }
 

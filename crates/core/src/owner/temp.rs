@@ -1,9 +1,11 @@
-//! Temporary files: written whole under a name that tells their owner, then moved into place.
+//! Temporary files: written whole under a name that identifies their owner, then moved into place.
 
 use super::orphans::{clear_if_orphan, clear_orphans};
 use super::tag::Tag;
 use crate::format::Kept;
-use crate::sys::{Access, Code, Durability, File, Io, Kind, Parents, Result, failed_with, initial_mode, path};
+use crate::sys::{
+    Access, Code, Durability, File, Io, Kind, Parents, Result, failed_with, initial_mode, path,
+};
 
 pub(crate) const LABEL: &str = "tmp";
 
@@ -63,7 +65,7 @@ impl TempFile {
             create_in_transient_folder(io, folder, parents, &path, Access::Create, mode).await,
             path::parent(folder),
         ) {
-            // Another user is writing, or was killed at it.
+            // The folder is that of another user, who is writing or was killed while writing.
             (Err(error), Some(parent)) if error.code() == Code::Access => {
                 Self::create(io, parent, mode).await
             }
@@ -71,7 +73,7 @@ impl TempFile {
         }
     }
 
-    /// A temporary file in the folder of `target`, for a sandbox that moves nothing between folders.
+    /// A temporary file in the folder of `target`, for a sandbox that forbids renames between folders.
     async fn create_beside(io: &Io, target: &str, mode: u32) -> Result<Self> {
         let folder = path::parent(target).unwrap_or(target);
         for entry in io.log_err(io.list(folder).await).unwrap_or_default() {
@@ -82,7 +84,7 @@ impl TempFile {
         Self::create(io, folder, mode).await
     }
 
-    /// The file if a step on it went well. A failure leaves nothing behind.
+    /// Gives the file back if `step` succeeded, and otherwise removes it.
     pub(crate) async fn or_discard(self, io: &Io, step: Result<()>) -> Result<Self> {
         if let Err(error) = step {
             self.discard(io).await;
@@ -107,7 +109,7 @@ impl TempFile {
         outcome
     }
 
-    /// Makes `target` appear whole, by way of this empty file. `false` if the name is taken.
+    /// Fills this empty file and links it as `target`, which so appears complete. `false` if the name is taken.
     pub(crate) async fn persist_new(
         self,
         io: &Io,
@@ -189,7 +191,8 @@ pub(crate) async fn create_in_transient_folder(
 ) -> Result<File> {
     let mut created = io.open(path, access, mode).await;
     for _ in 0..100 {
-        // APFS may give EINVAL in a folder that is going. An empty one of another user, left by `sudo`, gives way.
+        // APFS may give EINVAL in a folder that is being removed. An empty folder of another user, as `sudo`
+        // leaves, can be removed and made again.
         let is_gone = failed_with(&created, Code::NotFound)
             || failed_with(&created, Code::Invalid)
             || failed_with(&created, Code::Access) && io.remove_dir(folder).await.is_ok();

@@ -1,4 +1,4 @@
-//! From evidence to verdict. A holder is pronounced dead, or alive, only on proof.
+//! Decides whether a holder is alive. It counts as dead, or as alive, only on proof.
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -25,10 +25,10 @@ pub(super) enum Pid {
     /// Its process has the holder's start time.
     Same,
     /// A process has it, with no start time to compare.
-    Answers,
+    InUse,
 }
 
-/// What is known of a holder, with how it is known, in words for a timeout's message.
+/// Whether a holder is alive. The text gives the reason, for a timeout's message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Alive(&'static str),
@@ -44,14 +44,14 @@ pub(super) fn verdict(evidence: Evidence) -> Verdict {
         Evidence { pid: Pid::Same, .. } => Verdict::Alive("its pid and start time match"),
         Evidence { witness: Some(true), .. } => Verdict::Alive("the kernel still holds its claim"),
         Evidence { rebooted: true, .. } => Verdict::Dead,
-        Evidence { pid: Pid::Answers, .. } => {
+        Evidence { pid: Pid::InUse, .. } => {
             Verdict::Unknown("a process has that pid, but it may be a later one")
         }
         Evidence { pid: Pid::Foreign, .. } => Verdict::Unknown("it is of another host, container or sandbox"),
     }
 }
 
-/// A verdict as the public API words it.
+/// A verdict as the public API spells it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Liveness {

@@ -1,15 +1,15 @@
-//! The kernel as a witness that a holder lives.
+//! A *witness* is a claim file that its holder keeps locked, so that others can see that it lives.
 //!
-//! A holder keeps its claim open in a way that others can see, and only then says so, by writing its
-//! platform into the file. The kernel closes the file when the holder dies, whatever its host is called
-//! and whichever pids it sees. That proves something on one kernel only: a container's virtual machine,
-//! or WSL, shares folders with its host, but no locks.
+//! The kernel releases that lock when the holder dies, which works across sandboxes and reused pids. A holder
+//! first checks that its lock shows, and only then marks the file as a witness, by writing its platform into it.
+//! A free witness proves death only on the same kernel: a container's virtual machine, or WSL, shares folders
+//! with its host, but not locks.
 
 use std::sync::Arc;
 
 use crate::sys::{Access, Domain, File, Io, Op};
 
-/// Each takes a descriptor, and a busy host has few to spare.
+/// Each witness uses a file descriptor, and a long-lived process may hold many locks.
 const MAX_WITNESSES: usize = 64;
 
 /// A file that shows its holder to be alive, until this is dropped.
@@ -19,13 +19,13 @@ pub struct Witness {
 }
 
 impl Witness {
-    /// How to create a claim: so that it can become a witness, if this thread could have one more.
+    /// How to open a new claim: `Hold` if it can become a witness, else `Create`.
     pub(crate) fn access(io: &Io) -> Access {
         let is_full = Arc::strong_count(&io.caller.witnesses) > MAX_WITNESSES;
-        if can_testify(io) && !is_full { Access::Hold } else { Access::Create }
+        if supports_witnesses(io) && !is_full { Access::Hold } else { Access::Create }
     }
 
-    /// Makes a witness of a file that was opened with [`Access::Hold`], or gives it back if that does not show.
+    /// Makes a witness of a file that was opened with [`Access::Hold`], or gives it back if its lock does not show.
     pub(crate) async fn confirm(io: &Io, file: File, path: &str) -> Result<Self, File> {
         if is_held(io, path).await == Some(true) {
             Ok(Self { file, _counted: io.caller.witnesses.clone() })
@@ -39,18 +39,18 @@ impl Witness {
     }
 }
 
-/// On Linux, `node:fs` cannot lock, and only a boot id tells one kernel from another.
-fn can_testify(io: &Io) -> bool {
+/// On Linux, `node:fs` cannot lock, and without a boot id we cannot know that a holder has our kernel.
+fn supports_witnesses(io: &Io) -> bool {
     match &*io.identity().platform {
         "linux" => io.is_native() && io.me().domain.boot != 0,
         _ => true,
     }
 }
 
-/// Whether the witness at `path` is held, if its holder in `domain` has the kernel that we have.
+/// Whether the witness at `path` is held. `None` if that cannot be known from here.
 pub(super) async fn ask(io: &Io, path: &str, platform: &str, domain: Domain) -> Option<bool> {
     let ours = io.me().domain;
-    if platform != io.identity().platform || domain.boot != ours.boot || !can_testify(io) {
+    if platform != io.identity().platform || domain.boot != ours.boot || !supports_witnesses(io) {
         return None;
     }
     // Without a boot id, another host name may be another machine on a shared folder, whose locks do not show here.

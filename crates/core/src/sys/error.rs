@@ -144,7 +144,7 @@ impl Error {
         &self.0.cause
     }
 
-    /// Says what the cause is true of: "`subject` is not valid JSON".
+    /// Puts a subject before the cause: "`subject` is not valid JSON".
     pub fn about(mut self, subject: &str) -> Self {
         self.0.cause = format!("{subject} is {}", self.0.cause).into();
         self

@@ -143,7 +143,7 @@ impl File {
         self.read_at(io, 0, stat.size as usize).await
     }
 
-    /// Writes every byte, and tells how many writes that took.
+    /// Writes every byte, and returns how many writes that took.
     pub async fn write_all(&self, io: &Io, mut bytes: &[u8]) -> Result<u32> {
         let mut writes = 0;
         while !bytes.is_empty() {

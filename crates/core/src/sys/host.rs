@@ -1,4 +1,4 @@
-//! The one seam between the core and the outside world.
+//! The interface between the core and the outside world.
 //!
 //! A host answers each [`Op`] with one system call, or something as close to it as it has. It holds
 //! no policy: no retry, no loop over short writes, no opinion on errors.
@@ -27,7 +27,7 @@ pub trait Host: Send + Sync {
     /// Closes a file, which frees a kernel lock on it. Not an `Op`, because `Drop` cannot wait.
     fn close(&self, file: Handle);
 
-    /// Says that closing this file will take long, and that nothing depends on it.
+    /// Allows the host to close this file in the background, because that will take long.
     fn allow_late_close(&self, _file: Handle) {}
 
     /// Whether it can make system calls that `node:fs` lacks, such as that of [`Op::TryLock`].
@@ -51,7 +51,7 @@ pub enum Access {
     Read,
     /// For writing, as a new file. `EEXIST` if the name is taken, even by a dangling link.
     Create,
-    /// Like `Create`. While it is open, [`Op::IsHeld`] says so, if the host and the file system can tell.
+    /// Like `Create`. While it is open, [`Op::IsHeld`] says so, if the host and the file system support that.
     Hold,
     /// For reading and appending, created if missing. `ELOOP` on a symbolic link.
     Append,
@@ -201,7 +201,7 @@ reply_accessors! {
 }
 
 impl Reply {
-    /// A path. Any other spelling than its own would be another file's.
+    /// A path. One that is not UTF-8 is an error, since a lossy conversion would name another file.
     pub(crate) fn path(self) -> Result<String, Code> {
         String::from_utf8(self.bytes()).map_err(|_| Code::IllegalSequence)
     }
@@ -238,7 +238,7 @@ pub struct Stat {
     pub size: u64,
     /// When it was last written, in epoch milliseconds.
     pub modified_ms: f64,
-    /// Tells it from the other files of its file system, for as long as it is open.
+    /// Distinguishes it from the other files of its file system, for as long as it is open.
     pub inode: u64,
     /// Its permission bits.
     pub mode: u32,

@@ -1,4 +1,4 @@
-//! One call's way to the host. Every [`Op`] passes through here, so none can miss the retry.
+//! One call's access to the host. Every [`Op`] passes through here, so that each is retried after a transient error.
 
 use std::future::poll_fn;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -1,4 +1,4 @@
-//! The host, and the one way to it.
+//! The operating system as the core sees it: a `Host` performs system calls, and `Io` adds retries and errors.
 
 mod error;
 mod file;

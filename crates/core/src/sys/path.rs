@@ -1,4 +1,4 @@
-//! Paths as text. They arrive absolute, so a path's own shape tells whether it is a Windows one.
+//! Paths as text. They arrive absolute, so a path's first character shows whether it is a Windows one.
 //!
 //! `std::path` would not do: on WASM it knows nothing of the machine that it runs on.
 

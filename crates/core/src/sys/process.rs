@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-/// The space in which a pid means something. Outside Linux only `host` is told, and the rest is zero.
+/// The space in which a pid means something. Outside Linux only `host` is known, and the rest is zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Domain {
     pub(crate) host: u32,
@@ -15,9 +15,9 @@ pub struct Domain {
 pub struct Owner {
     pub(crate) domain: Domain,
     pub(crate) pid: u32,
-    /// When the process started, in clock ticks since boot. Zero where `/proc` does not tell.
+    /// When the process started, in clock ticks since boot. Zero without `/proc`.
     pub(crate) start: u64,
-    /// The kernel's thread id where `/proc` tells it, else a random number with its top bit set.
+    /// The kernel's thread id where `/proc` has it, else a random number with its top bit set.
     pub(crate) thread: u32,
 }
 

@@ -24,7 +24,11 @@ impl Io {
                 check().await?;
                 let Err(code) = self.perform_once(op).await else { return Ok(()) };
                 // Windows replaces no read-only file, where other systems ask only for a writable folder.
-                if self.is_windows() && code == Code::NotPermitted && failed == 0 && self.is_read_only(to).await {
+                if self.is_windows()
+                    && code == Code::NotPermitted
+                    && failed == 0
+                    && self.is_read_only(to).await
+                {
                     was_read_only = self.log_err(self.set_mode_at(to, 0o666).await).is_some();
                 }
                 if !self.wait_to_retry(code, op.syscall(), failed).await? {

@@ -1,4 +1,4 @@
-//! Which errors pass by themselves, and how long to wait for that.
+//! Which errors are transient, and how long to wait before trying again.
 
 use super::error::Code;
 
@@ -27,8 +27,8 @@ impl Default for Backoff {
 }
 
 impl Backoff {
-    /// What an op gets, in a call that has `waited_ms` for others. The patience is the call's, so that a
-    /// refusal that is meant costs it once.
+    /// The back-off for an op, in a call that has already spent `waited_ms` on retries. On Windows all the ops of
+    /// a call share two seconds, so that a permanent EPERM does not cost that much for each.
     pub(super) fn of_host(windows: bool, waited_ms: u64) -> Self {
         if windows && waited_ms < SCANNER_MS {
             Self { retries: u32::MAX, ..Self::default() }
@@ -47,11 +47,11 @@ impl Backoff {
 
 /// Whether a system call, by Node's name for it, is worth another try after failing with `code`.
 pub fn is_transient(code: Code, syscall: &str, windows: bool) -> bool {
-    TRANSIENT.contains(&code) || windows && is_passing_on_windows(code, syscall)
+    TRANSIENT.contains(&code) || windows && is_transient_on_windows(code, syscall)
 }
 
 /// A virus scanner holds a fresh file open for a moment, and a name that is being deleted stays taken.
-fn is_passing_on_windows(code: Code, syscall: &str) -> bool {
+fn is_transient_on_windows(code: Code, syscall: &str) -> bool {
     matches!(code, Code::NotPermitted | Code::Access)
         && matches!(syscall, "rename" | "unlink" | "rmdir" | "mkdir" | "open" | "scandir" | "stat" | "lstat")
 }

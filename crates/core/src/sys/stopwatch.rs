@@ -1,4 +1,4 @@
-//! Measures a wait, on the clock that nobody can set.
+//! Measures a wait, on the monotonic clock.
 
 use super::error::Result;
 use super::io::Io;
@@ -18,7 +18,7 @@ impl Stopwatch {
         io.host.monotonic().saturating_sub(self.began).max(self.slept)
     }
 
-    /// The part of that which was not asked for as sleep: work, and waiting for a processor.
+    /// The elapsed time that was not spent in our own sleeps: work, and waiting for a processor.
     pub(crate) fn awake_ms(&self, io: &Io) -> u64 {
         self.elapsed_ms(io) - self.slept
     }

@@ -45,7 +45,7 @@ impl<'a> Rivals<'a> {
                 Some(tag) if tag.label == ours.label => {
                     let first_seen = watched.iter().find(|(known, _)| *known == tag).map(|&(_, at)| at);
                     let stuck = match first_seen {
-                        None => tag.owner.has_vanished(io).await,
+                        None => tag.owner.is_pid_gone(io).await,
                         Some(at) => before_ms - at >= FROZEN_MS || tag.is_dead(io).await,
                     };
                     if !(stuck && remove_entry(io, self.folder, &entry).await?) {

@@ -54,7 +54,7 @@ function checked(path, line, options) {
 export async function appendLine(path, line, options) {
   const { request, text, how } = checked(path, line, options);
   try {
-    (await callInTurn(request, (calls, lock) => calls.appendLine(request.path, text, how, lock))).leave();
+    (await callInTurn(request, "appendLine", text, how)).leave();
     return true;
   } catch (error) {
     return failedWrite(error, how.failOpen);
@@ -71,7 +71,7 @@ export async function appendLine(path, line, options) {
 export function appendLineSync(path, line, options) {
   const { request, text, how } = checked(path, line, options);
   try {
-    callInTurnSync(request, (lock) => calls.appendLine(request.path, text, how, lock)).leave();
+    callInTurnSync(request, "appendLine", text, how).leave();
     return true;
   } catch (error) {
     return failedWrite(error, how.failOpen);
@@ -92,11 +92,8 @@ export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
     const maxBytes = checkNumber("maxBytes", checkOptions(options, "maxBytes").maxBytes) ?? 262_144;
     const path = calls.diagnosticPath(checkPath("dir", dir), String(sessionId || ""));
     const json = JSON.stringify(diagnostic, lenient()) ?? "null";
-    (
-      await callInTurn(lockRequest(path, { timeoutMs: LOCK_TIMEOUT_MS }, "lease"), (calls, lock) =>
-        calls.recordDiagnostic(path, json, maxBytes, lock),
-      )
-    ).leave();
+    const request = lockRequest(path, { timeoutMs: LOCK_TIMEOUT_MS }, "lease");
+    (await callInTurn(request, "recordDiagnostic", json, maxBytes)).leave();
   } catch (error) {
     debug(error);
   }

@@ -42,7 +42,7 @@ export class Hold {
 
   async acquire() {
     try {
-      this.#keep(await callInTurn(this.request, (calls, lock) => calls.acquireLock(this.request.path, lock)));
+      this.#keep(await callInTurn(this.request, "acquireLock"));
     } catch (error) {
       this.#goOnUnlocked(error);
     }
@@ -55,7 +55,7 @@ export class Hold {
 
   acquireSync() {
     try {
-      this.#keep(callInTurnSync(this.request, (lock) => calls.acquireLock(this.request.path, lock)));
+      this.#keep(callInTurnSync(this.request, "acquireLock"));
     } catch (error) {
       this.#goOnUnlocked(error);
     }

@@ -1,6 +1,6 @@
 // Takes a lock call through this thread's queue to the core.
 
-import { abortable, asyncCalls } from "../backend/primitives.js";
+import { abortable, asyncCalls, calls } from "../backend/primitives.js";
 import { LEASE_TIMEOUT_MS, LOCK_TIMEOUT_MS } from "../generated/constants.js";
 import { checkFlag, checkLinks, checkNumber, checkSignal } from "../support/arguments.js";
 import { enqueue } from "../support/queue.js";
@@ -56,19 +56,30 @@ async function waitInQueue({ timeoutMs, isDefaultTimeout, signal }, turn) {
   return Math.ceil(monotonic() - start());
 }
 
+/** @typedef {"acquireLock" | "appendLine" | "recordDiagnostic"} LockingCall */
+/**
+ * A locking call's arguments between its path and its lock options.
+ * @template {LockingCall} Name
+ * @typedef {Parameters<typeof calls[Name]> extends [string, ...infer Args, Lock] ? Args : never} ArgsOf
+ */
+
 /**
  * Makes a call that takes a lock. The caller must `leave` the queue once the lock is released.
- * @template T
+ * @template {LockingCall} Name
  * @param {Request} request
- * @param {(calls: typeof asyncCalls, lock: Lock) => Promise<T>} call
+ * @param {Name} name
+ * @param {ArgsOf<Name>} args
+ * @returns {Promise<Turn & { value: ReturnType<typeof calls[Name]> }>}
  */
-export async function callInTurn(request, call) {
+export async function callInTurn(request, name, ...args) {
   const turn = joinQueue(request);
   try {
     // A call whose time runs out in the queue still goes to the core, which names the holder.
     const waitedMs = turn.ready ? await waitInQueue(request, turn) : 0;
     const lock = { waitedMs, blocking: false, behindOwnThread: turn.isBehind(), ...request };
-    const value = await call(request.signal ? abortable(request.signal) : asyncCalls, lock);
+    /** @type {Function} */
+    const call = (request.signal ? abortable(request.signal) : asyncCalls)[name];
+    const value = await call(request.path, ...args, lock);
     turn.progress();
     return { value, ...turn };
   } catch (error) {
@@ -79,15 +90,19 @@ export async function callInTurn(request, call) {
 
 /**
  * The sync twin of `callInTurn`. It cannot wait in the queue, so the core is told if it would have to.
- * @template T
+ * @template {LockingCall} Name
  * @param {Request} request
- * @param {(lock: Lock) => T} call
+ * @param {Name} name
+ * @param {ArgsOf<Name>} args
+ * @returns {Turn & { value: ReturnType<typeof calls[Name]> }}
  */
-export function callInTurnSync(request, call) {
+export function callInTurnSync(request, name, ...args) {
   const turn = joinQueue(request);
   try {
-    const value = call({ waitedMs: 0, blocking: true, behindOwnThread: turn.isBehind(), ...request });
-    return { value, ...turn };
+    const lock = { waitedMs: 0, blocking: true, behindOwnThread: turn.isBehind(), ...request };
+    /** @type {Function} */
+    const call = calls[name];
+    return { value: call(request.path, ...args, lock), ...turn };
   } catch (error) {
     turn.leave();
     throw error;

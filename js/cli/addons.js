@@ -14,7 +14,7 @@ const TAR_BLOCK = 512;
  * @param {string} target
  */
 export function readAddon(platform, target) {
-  // The loader would pass over any other in silence.
+  // The loader would silently ignore an addon of another build.
   const fits = (/** @type {Buffer} */ addon) => addon.includes(`${VERSION}+${TABLE_HASH}`);
   for (const path of [...addonPaths([platform]), nodePath.join(target, vendoredAddon(platform))]) {
     const addon = fs.existsSync(path) && fs.readFileSync(path);

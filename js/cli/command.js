@@ -1,4 +1,4 @@
-// What a subcommand is.
+// The type of a subcommand.
 
 /**
  * @typedef {object} Option

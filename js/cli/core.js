@@ -1,4 +1,4 @@
-// The command's way to the calls that only it makes.
+// The Rust calls that only the command makes.
 
 import wasm from "wasm:cli";
 import { connect } from "../backend/connect.js";

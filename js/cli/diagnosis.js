@@ -12,7 +12,7 @@ import { causeOf } from "./text.js";
 import { readManifest } from "./vendor.js";
 
 /**
- * Loads a backend even where `CODEX_PAIR_BACKEND` allows none: that, too, must get its diagnosis.
+ * Loads a backend even where `CODEX_PAIR_BACKEND` names one that cannot load, so that we can report it.
  * @returns {string | undefined} Why the variable had to be ignored.
  */
 export function loadAnyBackend() {

@@ -4,7 +4,7 @@ import { shortPath } from "./project.js";
 import { clip, numberOf, oneLine } from "./text.js";
 import { duration, relativeTime, span, when } from "./time.js";
 
-/** @import { Finding, Run, Term } from "../generated/calls.js" */
+/** @import { Finding, Run, PauseTimes } from "../generated/calls.js" */
 /** @import { LogEntry } from "../state/log.js" */
 
 const MAX_REASON_WIDTH = 180;
@@ -17,7 +17,7 @@ export const fileOf = (project, { file }) =>
   oneLine(typeof file === "string" ? shortPath(project, file) : file);
 
 /**
- * How many high, medium and low concerns a review raised, if the entry tells.
+ * How many high, medium and low concerns a review raised, if the entry has counts.
  * @param {LogEntry} entry
  */
 export const countsOf = ({ counts }) =>
@@ -35,7 +35,7 @@ export function outcomeOf(review) {
 
 /**
  * When a pause ends.
- * @param {Term} term
+ * @param {PauseTimes} term
  */
 export function endOf({ ends, endsWithUpdate, isOver }) {
   if (isOver) return "with the next edit";

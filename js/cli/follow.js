@@ -3,7 +3,7 @@
 import { fs } from "../support/builtins.js";
 import { quietly } from "../support/report.js";
 
-/** Change notices do not come from every file system, nor from a folder that was deleted and made again. */
+/** `fs.watch` misses changes on some file systems, and in a folder that was deleted and created again. */
 const POLL_MS = 200;
 
 /**

@@ -41,7 +41,7 @@ export function printHelp({ summary, details, usage, examples }, options) {
 }
 
 /**
- * A question that offers the name most like `typed`, or nothing if none is close.
+ * " Did you mean …?" with the name most like `typed`, or "" if none is close.
  * @param {string} typed
  * @param {string[]} names
  */

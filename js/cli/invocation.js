@@ -14,7 +14,7 @@ export function program() {
   return `${quoted(node)} ${pathArgument(script)}`;
 }
 
-/** Whether it was, and a bare `npx` would find this same copy. Children inherit the variables too. */
+/** Whether npx started this command itself, and not a parent of it, and a bare `npx` would find the same copy. */
 function isRunByNpx() {
   const { npm_command, npm_lifecycle_script = "", npm_config_package, npm_config_prefix } = process.env;
   const isOurs = npm_command === "exec" && npm_lifecycle_script.replace(/["']/g, "").split(" ")[0] === NAME;

@@ -100,7 +100,7 @@ export function commandLine(words, { dir } = {}, file = undefined) {
 }
 
 /**
- * The options that lead another command to `project`, which a file may have led this one to.
+ * The `--dir` that another command needs to work on `project`, which may be a file's and not the current one.
  * @param {string | undefined} project
  * @param {{ dir?: string }} options
  */

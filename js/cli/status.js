@@ -128,11 +128,11 @@ function findingRows(project, { openHigh, gate, nested, notUnderstood, gaps }) {
 /** @type {(project: string, overview: Overview) => Row[]} */
 function logRows(project, { status: { failures, pause }, last, logError }) {
   if (logError) return [["Log", `cannot be read: ${logError}`]];
-  /** @type {(label: string, entry: LogEntry | null, tell: (entry: LogEntry) => string) => Row} */
-  const row = (label, entry, tell) => {
+  /** @type {(label: string, entry: LogEntry | null, describe: (entry: LogEntry) => string) => Row} */
+  const row = (label, entry, describe) => {
     if (!entry) return [label, "none in the log"];
     const parts = [relativeTime(timeOf(entry.timestamp)), clip(fileOf(project, entry), 60, "end")];
-    return [label, `${parts.filter(Boolean).join(", ")}: ${tell(entry)}`];
+    return [label, `${parts.filter(Boolean).join(", ")}: ${describe(entry)}`];
   };
   const reasonOf = (/** @type {LogEntry} */ { reason }) => brief(reason) || "no reason given";
   return [
@@ -141,7 +141,7 @@ function logRows(project, { status: { failures, pause }, last, logError }) {
       last.review,
       (review) => outcomeOf(review) + (last.reviewIsOutdated ? ", but edited since" : ""),
     ),
-    // A pause has told its reason already.
+    // During a pause, the pause's own rows give the reason.
     ...(failures > 0 && !pause ? [row("Last failure", last.failure, reasonOf)] : []),
     row("Last skip", last.skip, reasonOf),
   ];

@@ -37,7 +37,7 @@ export const pad = (text, width) => text + " ".repeat(Math.max(0, width - widthO
  * `text` in at most `width` cells.
  * @param {string} text
  * @param {number} width
- * @param {"start" | "end"} [keep] A path is best known by its end.
+ * @param {"start" | "end"} [keep] Which end to keep. For a path, the end says more.
  */
 export function clip(text, width, keep = "start") {
   if (widthOf(text) <= width) return text;

@@ -91,13 +91,13 @@ const asItIs = (value) => clip(oneLine(value), MAX_RAW_WIDTH);
 
 /** @type {(state: FileState, evidence: Evidence) => Row[]} */
 function logRows(state, { history, undelivered }) {
-  const { setback, review, overCap, coalesced, concerns } = history;
+  const { unreviewed, review, overCap, coalesced, concerns } = history;
   const open = concerns.filter(({ acknowledged }) => !acknowledged);
   const ended = (/** @type {{ ended: number | null }} */ event) => when(event.ended ?? Number.NaN);
   return [
-    ["Last entry", setback && `${ended(setback)}: ${brief(setback.entry.verdict)}`],
-    ["As logged", state === "unknown" && setback && asItIs(setback.entry)],
-    ["Reason", setback && brief(setback.entry.reason)],
+    ["Last entry", unreviewed && `${ended(unreviewed)}: ${brief(unreviewed.entry.verdict)}`],
+    ["As logged", state === "unknown" && unreviewed && asItIs(unreviewed.entry)],
+    ["Reason", unreviewed && brief(unreviewed.entry.reason)],
     ["Last review", review ? `${ended(review)}: ${outcomeOf(review.entry)}` : "none in the log"],
     ["Too large", overCap && brief(overCap)],
     ["Dropped", coalesced && "an edit that came during that review"],

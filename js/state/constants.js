@@ -1,4 +1,4 @@
-// The names and limits of the on-disk format. The build takes those that the core has too from there.
+// The names and limits of the on-disk format. Those that Rust needs too are generated from it.
 
 import { failuresPauseTtl, maxLogBytes, quotaPauseTtl } from "../support/variables.js";
 

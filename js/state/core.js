@@ -1,26 +1,19 @@
-// The root entry's way to the core.
+// The Rust calls behind the root entry.
 
 import wasm from "wasm:state";
 import { connect } from "../backend/connect.js";
 import { stateCalls } from "../generated/calls.js";
 import { checkString } from "../support/arguments.js";
-import { nodePath } from "../support/builtins.js";
 import { absolute } from "../support/paths.js";
 import { quietly } from "../support/report.js";
 
 export const { binding, calls, asyncCalls } = connect(stateCalls, wasm);
 
-/** The last result of `folder`. Resolving it again would be a third of a cheap call. */
-let known = /** @type {string} */ (nodePath.sep);
-
 /**
  * A project's folder, absolute so that a later `chdir` cannot move it. A wrong argument throws.
  * @param {string} markerDir
  */
-export function folder(markerDir) {
-  if (markerDir !== known) known = absolute(checkString("markerDir", markerDir));
-  return known;
-}
+export const folder = (markerDir) => absolute(checkString("markerDir", markerDir));
 
 /**
  * A call on a project that must never break a hook: a wrong `markerDir` gives `undefined`.

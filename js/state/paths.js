@@ -1,4 +1,4 @@
-// The places whose names the core works out.
+// The paths whose names are hashes, which the core computes.
 
 import { checkData, checkString } from "../support/arguments.js";
 import { nodePath } from "../support/builtins.js";

@@ -1,4 +1,4 @@
-// The fixed places of a project, spelled as the caller spelled its folder. The front has them too.
+// The fixed paths of a project, joined to the caller's `markerDir` as it was given. The front has them too.
 
 import { checkString } from "../support/arguments.js";
 import { nodePath } from "../support/builtins.js";

@@ -11,7 +11,7 @@ let pluginRoot;
 let lastRead;
 
 /**
- * Names the folder whose `package.json` or `.claude-plugin/plugin.json` tells the plugin's version.
+ * Names the folder whose `package.json` or `.claude-plugin/plugin.json` has the plugin's version.
  * Without it, `CLAUDE_PLUGIN_ROOT` does.
  * @param {string | URL} dir
  */

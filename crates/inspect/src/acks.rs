@@ -15,13 +15,13 @@ use crate::plugin::gate;
 /// What a typed hash stands for.
 #[derive(Serialize, TS)]
 #[serde(tag = "is", rename_all = "camelCase")]
-#[allow(missing_docs, reason = "each variant tells what its field holds")]
+#[allow(missing_docs, reason = "each variant says what its field holds")]
 pub enum Resolution {
     /// This concern, and no other.
     Unique { concern: Concern },
     /// Any of these.
     Ambiguous { candidates: Vec<Concern> },
-    /// No finding. `lookalikes` are the open ones whose text alone has that hash.
+    /// No finding. `lookalikes` are the open ones that have it as their repetition hash, which is easily mistaken for the gate's.
     Unknown { lookalikes: Vec<Concern> },
 }
 
@@ -52,7 +52,7 @@ pub async fn resolve(project: &Project<'_>, typed: &str) -> Result<Resolution> {
     })
 }
 
-/// The acknowledged hashes that `typed` may stand for. One that is spelled just so is the only one.
+/// The acknowledged hashes that `typed` may stand for. An exact match goes before all prefixes.
 pub async fn stored_as(project: &Project<'_>, typed: &str) -> Vec<String> {
     let (prefix, stored) = (gate::bare_hash(typed), stored(project).await);
     if let Some(exact) = stored.get(typed).or_else(|| stored.get(&prefix)) {

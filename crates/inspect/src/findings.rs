@@ -64,7 +64,7 @@ impl Findings {
             match read_one(&Project::new(outer.io, top), None).await {
                 Ok(inner) => self.merge(inner, top, &relative(outer.top(), top)),
                 Err(error) => {
-                    self.gaps.push(format!("The log of the nested project {top} cannot be read: {error}"))
+                    self.gaps.push(format!("The log of the nested project {top} cannot be read: {error}"));
                 }
             }
         }

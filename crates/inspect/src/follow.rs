@@ -11,7 +11,7 @@ use crate::news::news;
 /// Of a log that is larger when it is opened, the start is left out.
 const MAX_BACKLOG_BYTES: u64 = 16 << 20;
 
-/// What a follower remembers from one look to the next.
+/// What a follower remembers from one read to the next.
 #[derive(Default)]
 pub struct Tail {
     file: Option<File>,
@@ -21,13 +21,13 @@ pub struct Tail {
 }
 
 impl Tail {
-    /// The newest `limit` matches among the entries that the last look did not see.
+    /// The newest `limit` matches among the entries that the last call did not see.
     pub async fn look(&mut self, project: &Project<'_>, limit: usize, wanted: &impl Matcher) -> Result<News> {
         let io = project.io;
         let (file, stat) = io.open_to_read(&project.path(LOG)).await?.unzip();
         let replaced = self.stat.map(|last| last.inode) != stat.map(|now| now.inode);
         let (mut seen, mut overrun) = (Vec::new(), false);
-        // Read after the new file was found, so the old one has had its last line.
+        // The new file is already in place, so nothing more will be appended to the old one.
         if let Some(old) = self.file.take().filter(|_| replaced) {
             seen = self.advance(io, &old, old.stat(io).await?.size, false).await?.entries;
         }
@@ -40,7 +40,7 @@ impl Tail {
             }
             Some(_) => {}
         }
-        // An open file cannot be rotated on Windows, so there the overlap of two looks must do.
+        // An open file cannot be rotated on Windows, so there we rely on two reads overlapping.
         (self.file, self.stat) = (file.filter(|_| !io.is_windows()), stat);
         let mut entries = Vec::new();
         for entry in seen {

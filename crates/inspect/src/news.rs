@@ -1,8 +1,8 @@
-//! Which entries of the log are new since the last look.
+//! Which entries of the log are new since it was last read.
 //!
 //! A follower keeps the log open, so after a rotation it can still read the old file to its end.
 //! The new file starts with some of the old one's last lines, and goes on with what is new.
-//! Entries are told apart by their place, not their text, so identical ones all count.
+//! Entries are distinguished by their position, not their text, so identical ones all count.
 
 use std::collections::BTreeMap;
 
@@ -12,16 +12,16 @@ use codex_pair_core::state::log::{MAX_ENTRIES, recover};
 use serde::Serialize;
 use ts_rs::TS;
 
-/// What one look at the log adds to the one before.
+/// What one read of the log adds to the one before.
 #[derive(Debug, Default, Serialize, TS)]
 pub struct News {
     /// The new entries, oldest first.
     pub entries: Vec<JsonBuf>,
-    /// Whether rotations left nothing of the last look, so that entries may have come and gone unseen.
+    /// Whether rotations dropped all that the last read saw, so that entries may have come and gone unseen.
     pub overrun: bool,
 }
 
-/// What the log's content `now` has that `before` had not. `replaced` says that they are two files.
+/// The entries in `now` that were not in `before`. `replaced` says that they are two files.
 pub fn news(before: &[u8], now: &[u8], replaced: bool) -> News {
     if !replaced && now.starts_with(before) && Encoding::detect(now).0 == Encoding::Utf8 {
         // The last line may have been half written, so it is read again.
@@ -34,7 +34,7 @@ pub fn news(before: &[u8], now: &[u8], replaced: bool) -> News {
     if replaced && let Some(kept) = (1..=longest).rfind(|&count| seen.ends_with(&entries[..count])) {
         return News { entries: entries.split_off(kept), overrun: false };
     }
-    // Someone edited the log, or a writer that takes no claim lost a line in its rotation.
+    // Someone edited the log, or a writer that takes no lock lost a line in its rotation.
     let total = entries.len();
     let entries = without(entries, &seen);
     News { overrun: !before.is_empty() && entries.len() == total && total >= MAX_ENTRIES, entries }

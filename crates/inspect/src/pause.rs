@@ -21,7 +21,7 @@ pub struct PauseLimits<'a> {
 /// A pause's times, in epoch milliseconds.
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Term {
+pub struct PauseTimes {
     since: Option<f64>,
     /// `None` if only a person ends it.
     ends: Option<f64>,
@@ -56,11 +56,11 @@ pub(crate) fn cause_and_cure(pause: &Pause) -> (String, &'static str) {
     }
 }
 
-pub(crate) async fn term(project: &Project<'_>, pause: &Pause, limits: PauseLimits<'_>) -> Term {
+pub(crate) async fn times(project: &Project<'_>, pause: &Pause, limits: PauseLimits<'_>) -> PauseTimes {
     let io = project.io;
     let Some(sentinel) = automatic(pause) else {
         let since = io.log_err(io.lstat(&project.path(PAUSED)).await).flatten().map(|stat| stat.modified_ms);
-        return Term { since, ends: None, ends_with_update: false, is_over: false, was_updated: false };
+        return PauseTimes { since, ends: None, ends_with_update: false, is_over: false, was_updated: false };
     };
     let since = time::parse(io, sentinel.get("at")).await;
     let PauseLimits { quota_ttl, failures_ttl, plugin_version: current_version } = limits;
@@ -69,7 +69,7 @@ pub(crate) async fn term(project: &Project<'_>, pause: &Pause, limits: PauseLimi
     let paused_by = sentinel.get("pluginVersion").and_then(Json::string);
     let plugin_version = paused_by.as_deref();
     let why = Expiry { kind, plugin_version, current_version, at, now, quota_ttl, failures_ttl }.why_resume();
-    Term {
+    PauseTimes {
         since,
         ends: Some(at + ttl),
         ends_with_update: kind == "failures" && plugin_version.is_some(),

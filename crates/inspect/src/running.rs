@@ -10,7 +10,7 @@ use ts_rs::TS;
 use crate::plugin::records::Edit;
 use crate::plugin::{gate, records};
 
-/// The least that the plugin allows a review. It stands in for the TTL of a lock that tells none.
+/// The plugin's shortest TTL, which we assume for a lock that records none.
 const LEAST_TTL_MS: f64 = 660_000.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, TS)]
@@ -44,7 +44,7 @@ pub(crate) async fn list(project: &Project<'_>, locks: &[Lock]) -> Vec<Run> {
         let lock_name = path::name(&lock.lock_path).to_owned();
         let marker =
             markers.iter().position(|marker| marker.lock_name == lock_name).map(|at| markers.remove(at));
-        // The reference's lock tells no file.
+        // The reference module's lock does not name its file.
         let file = lock.file.as_ref().and_then(|file| file.as_json().string()).or(marker.map(|it| it.file));
         let progress = match bare_pid(lock) {
             Some(pid) if !is_gone(io, pid).await => Progress::Running,
@@ -77,12 +77,12 @@ pub(crate) fn reconcile(edits: &mut Vec<Edit>, runs: &[Run]) {
     });
 }
 
-/// All that a lock of the reference module holds. It may be from another machine or container.
+/// The pid in a lock of the reference module, which holds nothing else. It may be from another machine or container.
 pub(crate) fn bare_pid(lock: &Lock) -> Option<u32> {
     lock.pid.filter(|_| lock.ttl_ms.is_none() && !lock.is_handed_on() && lock.holder == Liveness::Unknown)
 }
 
-/// Whether a lock's holder is dead, or else cannot be asked and has run out of time.
+/// Whether a lock's holder is dead, or is unknown and past its TTL.
 pub(crate) fn is_abandoned(lock: &Lock, _: &Io) -> bool {
     match lock.holder {
         Liveness::Dead => true,

@@ -18,13 +18,13 @@ const TOP_FILES: usize = 5;
 const MAX_FILES: usize = 50_000;
 const DAY_MS: f64 = 86_400_000.0;
 
-/// The figures, and what only the text shows.
+/// `totals` is what `--json` prints. The rest is for the text.
 #[derive(Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Stats {
     totals: Totals,
     with_concerns: u64,
-    /// The reviews that tell no duration, or none that can be read.
+    /// The reviews without a readable duration.
     untimed: u64,
     /// The entries with a verdict that we do not know.
     not_understood: u64,
@@ -132,7 +132,7 @@ fn most_reviewed(files: BTreeMap<String, u64>, count: usize) -> impl Iterator<It
     files.into_iter().take(count)
 }
 
-/// How often each whole millisecond occurred: exact, and no larger than a review's timeout allows.
+/// Counts durations by whole millisecond. Percentiles are exact, and the reviews' timeout bounds its size.
 #[derive(Default)]
 struct Histogram {
     counts: BTreeMap<u32, u32>,
@@ -145,7 +145,7 @@ impl Histogram {
         self.count += 1;
     }
 
-    /// From 1.
+    /// The duration at `rank`, counted from 1.
     fn nth(&self, rank: u64) -> Option<f64> {
         let mut passed = 0;
         self.counts.iter().find_map(|(&ms, &count)| {

@@ -13,7 +13,7 @@ use ts_rs::TS;
 
 use crate::doctor::{self, Depth, Finding, Surroundings};
 use crate::findings::{Collector, Concern, Findings};
-use crate::pause::{self, Term};
+use crate::pause::{self, PauseTimes};
 use crate::plugin::entry::{Entry, Outcome};
 use crate::plugin::records::{self, Activity};
 use crate::plugin::{context, gate, is_disabled_by};
@@ -31,7 +31,7 @@ pub struct Overview {
     disabled: bool,
     /// Whether the stop gate is on.
     gate: bool,
-    term: Option<Term>,
+    term: Option<PauseTimes>,
     waiting: Vec<Activity>,
     running: Vec<Run>,
     undelivered: Vec<Activity>,
@@ -42,7 +42,7 @@ pub struct Overview {
     not_understood: Vec<String>,
     /// What `open_high` may lack, as sentences.
     gaps: Vec<String>,
-    /// The findings that nothing else here tells.
+    /// Those of `doctor`'s findings that no other field reports.
     problems: Vec<Finding>,
     last: LastEntries,
     log_error: Option<String>,
@@ -105,7 +105,7 @@ struct LastEntries {
 
 /// Looks at everything but the log's damage.
 pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overview {
-    // In the order in which an edit passes them, so that one on its way is seen at least once.
+    // Read in the order in which an edit moves through them, so that one which moves meanwhile is not missed.
     let mut debouncing = records::debouncing(project).await;
     let status = status::read(project).await;
     let running = running::list(project, &status.inflight).await;
@@ -115,10 +115,10 @@ pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overvi
         debouncing.edits.into_iter().filter(|edit| !edit.is_overdue).map(|edit| edit.burst).collect();
     let not_understood = debouncing.not_understood.into_iter().map(|record| record.path).collect();
     let term = match &status.pause {
-        Some(pause) => Some(pause::term(project, pause, around.pause_limits).await),
+        Some(pause) => Some(pause::times(project, pause, around.pause_limits).await),
         None => None,
     };
-    let mut problems = doctor::examine(project, around, Depth::Glance).await;
+    let mut problems = doctor::examine(project, around, Depth::Quick).await;
     let has_marker = problems.iter().all(|finding| finding.kind != "no-marker");
     problems.retain(|finding| !matches!(finding.kind, "disabled" | "no-marker" | "paused" | "failure-count"));
     let disabled = is_disabled_by(around.disabled);

@@ -37,8 +37,8 @@ pub async fn missing_project(io: &Io, folder: &str) -> Option<MissingProject> {
     let common = io.real_path(&path::follow(&pointer, text::read(io, &pointer).await.ok()??.trim())).await;
     let checkout = path::parent(&common).filter(|_| path::name(&common) == ".git")?;
 
-    let twin = below(checkout, &relative(top, folder));
-    let main = find_marker_dir(io, &twin, checkout).await?;
+    let counterpart = below(checkout, &relative(top, folder));
+    let main = find_marker_dir(io, &counterpart, checkout).await?;
     Some(MissingProject { main: main.to_owned(), here: below(top, &relative(checkout, main)) })
 }
 

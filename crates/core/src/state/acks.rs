@@ -1,4 +1,4 @@
-//! Acknowledged concerns: one file each, so that writers never meet, plus the legacy `acks.json`.
+//! Acknowledged concerns: one file each (a *shard*), so that writers need no lock, plus the legacy `acks.json`.
 
 use serde::Serialize;
 
@@ -8,7 +8,7 @@ use crate::format::{Json, JsonBuf, Map, json, time};
 use crate::owner::{Content, TempFile, temp};
 use crate::sys::{Code, Durability, Result, failed_with, path, require_readable_size};
 
-/// Only the legacy file is ever rewritten, so only it has a claim.
+/// Only the legacy file is ever rewritten, so only it needs a transaction.
 pub const RESOURCE: &str = "acks";
 
 /// An acknowledgement's own file.
@@ -21,7 +21,7 @@ struct Shard<'a> {
     ts: Json<'a>,
 }
 
-/// The hash and the acknowledgement in a shard, if it is sound.
+/// The hash and the acknowledgement in a shard, if it is valid.
 pub fn parse_shard(shard: Json<'_>) -> Option<(Json<'_>, JsonBuf)> {
     let shard = shard.members();
     let ack = Shard { hash: None, reason: Some(shard.get_string("reason")?), ts: shard.get_string("ts")? };
@@ -85,20 +85,20 @@ pub async fn remove(project: &Project<'_>, key: &str, hash: Json<'_>) -> Result<
     // The legacy entry goes first: a crash in between must not bring an older reason back.
     let in_legacy = remove_from_legacy(project, hash).await?;
     let shard = path::join(&project.path(ACKS), &ack_name(key));
-    let mut doomed = Vec::from_iter(io.lstat(&shard).await?.map(|_| shard));
+    let mut to_remove = Vec::from_iter(io.lstat(&shard).await?.map(|_| shard));
     // A file manager or a sync tool may have made copies, which count whatever their names.
     for (path, shard) in shards(project).await {
         let is_copy = parse_shard(shard.as_json()).is_some_and(|(stored, _)| stored.same_scalar(hash));
-        if is_copy && !doomed.contains(&path) {
-            doomed.push(path);
+        if is_copy && !to_remove.contains(&path) {
+            to_remove.push(path);
         }
     }
-    if doomed.is_empty() {
+    if to_remove.is_empty() {
         return Ok(in_legacy);
     }
     let folder = project.folder(ACKS, Make::Nothing).await?;
     let mut removed = in_legacy;
-    for path in doomed {
+    for path in to_remove {
         removed |= io.unlink(&path).await?;
     }
     io.flush_folder(&folder).await;
@@ -116,7 +116,7 @@ async fn remove_from_legacy(project: &Project<'_>, hash: Json<'_>) -> Result<boo
         }
         let rest = indented(&json::object(members.into_iter().filter(|(key, _)| !key.same_scalar(hash))));
 
-        // The flush is slow, so it comes before the claim, which then only checks that nothing has changed.
+        // The flush is slow, so it comes before the transaction, which only checks that nothing has changed.
         let state = project.folder(STATE, Make::Nothing).await?;
         let old = io.stat(&target).await?;
         let draft = project.temp_file(Make::BelowRoot).await?;

@@ -7,12 +7,12 @@ use crate::sys::{Access, Code, Durability, Error, Io, Result, path, require_fold
 /// The folder in a project that holds everything.
 pub const ROOT: &str = ".codex-pair";
 
-/// A place below [`ROOT`], as the names that lead to it.
+/// A path below [`ROOT`], as its components.
 pub type Place<'a> = &'a [&'a str];
 
 pub use places::*;
 
-#[allow(missing_docs, reason = "docs/format.md tells what each holds")]
+#[allow(missing_docs, reason = "docs/format.md describes each")]
 mod places {
     use super::Place;
 
@@ -58,7 +58,7 @@ pub fn cache_names(key: &str) -> [String; 2] {
     }
 }
 
-/// Which missing folders a step may make.
+/// Which missing folders may be created.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Make {
     /// None.
@@ -71,7 +71,7 @@ pub enum Make {
 
 /// One project's `.codex-pair/` folder.
 pub struct Project<'a> {
-    /// The call's way to the disk.
+    /// The file system.
     pub io: &'a Io,
     /// The path of `.codex-pair/`.
     pub root: String,

@@ -1,4 +1,4 @@
-//! What the codex-pair plugin keeps under `.codex-pair/`: the layout, the claim, then each concept.
+//! What the codex-pair plugin keeps under `.codex-pair/`: the layout, transactions, then each concept.
 //!
 //! A function that returns no `Result` is best-effort: it must never break a hook, so it hands its
 //! errors to [`Io::log`](crate::sys::Io::log).

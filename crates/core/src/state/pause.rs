@@ -1,4 +1,4 @@
-//! The pause sentinel. An empty file is a person's pause; JSON in it is an automatic one, which expires.
+//! The pause file, or *sentinel*. An empty file is a person's pause; JSON in it is an automatic one, which expires.
 
 pub use codex_pair_pure::resume::{Expiry, WhyResume};
 use serde::Serialize;
@@ -10,7 +10,7 @@ use super::transaction::{Shape, Transaction, transact};
 use crate::format::{Json, JsonBuf, json, text, time};
 use crate::sys::{Code, Durability, Result, if_present};
 
-/// The sentinel and the failure count change together, so they share one claim.
+/// The sentinel and the failure count change together, so they are one resource to a transaction.
 pub const RESOURCE: &str = "pause";
 
 /// Why reviews are off.
@@ -19,7 +19,7 @@ pub const RESOURCE: &str = "pause";
 pub enum Pause {
     /// A sentinel that is empty, or that we do not understand. Only a person ends it.
     Manual {
-        /// Tells it from an automatic pause in JavaScript.
+        /// How JavaScript distinguishes it from an automatic pause.
         #[ts(type = "true")]
         manual: bool,
         /// Why the sentinel cannot be read, if it cannot.
@@ -43,7 +43,7 @@ impl Pause {
     }
 }
 
-/// Whether there is a sentinel. One that cannot be looked at counts.
+/// Whether there is a sentinel. If `stat` fails for another reason than its absence, there is taken to be one.
 pub async fn is_paused(project: &Project<'_>) -> bool {
     project.io.log_err(project.io.stat(&project.path(PAUSED)).await).is_none_or(|stat| stat.is_some())
 }
@@ -146,7 +146,7 @@ async fn is_clearable(project: &Project<'_>, expected: Option<Json<'_>>) -> bool
 }
 
 async fn remove_both(project: &Project<'_>, tx: &mut Transaction<'_>) -> Result<()> {
-    // In this order a crash leaves a pause that expires, not a count that pauses again.
+    // A crash between the two must not leave a high count behind, which would pause again at the next failure.
     remove_count(project, tx).await?;
     tx.remove(&project.path(PAUSED)).await
 }

@@ -1,4 +1,4 @@
-//! How many reviews in a row have raised each concern, in one shard for each reviewed file.
+//! How many reviews in a row have raised each concern, in one file (a *shard*) for each reviewed file.
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -25,7 +25,7 @@ pub struct Subject<'a> {
     pub file: Option<Json<'a>>,
 }
 
-/// One concern's run of reviews.
+/// How many reviews in a row have raised one concern.
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Repetition {
@@ -96,7 +96,7 @@ fn shard_path(project: &Project<'_>, key: &str) -> String {
     path::join(&project.path(REPETITIONS), &repetitions_name(key))
 }
 
-/// What a claim on one shard is called.
+/// The name of the resource that transactions on one shard lock.
 pub fn resource(shard_path: &str) -> String {
     format!("repetitions-{}", hash::short_hex(path::name(shard_path).as_bytes()))
 }

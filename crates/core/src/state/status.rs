@@ -29,7 +29,7 @@ pub struct Status {
     pub log_bytes: u64,
 }
 
-/// Reads it all. It writes nothing unless it meets a writer.
+/// Reads it all. It writes a claim only if someone is changing the pause or the count.
 pub async fn read(project: &Project<'_>) -> Status {
     let io = project.io;
     let (pause, counter) = pause_and_counter(project).await;
@@ -46,7 +46,7 @@ pub async fn read(project: &Project<'_>) -> Status {
 type Pair = (Option<Pause>, Option<JsonBuf>);
 
 async fn pause_and_counter(project: &Project<'_>) -> Pair {
-    // Two equal readings with no claim between them cannot have caught a resume half done.
+    // If two readings agree and nobody held the lock between them, no resume was half done.
     let mut pair = read_pair(project).await;
     if !transaction::is_claimed(project, pause::RESOURCE).await && pair == read_pair(project).await {
         return pair;

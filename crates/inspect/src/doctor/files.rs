@@ -13,12 +13,12 @@ use super::role::Role;
 /// How much of the log is checked: far more than it holds, unless rotation is switched off.
 pub(super) const RECENT_ENTRIES: usize = 100_000;
 
-/// How closely to look.
+/// How much to check.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
-    /// Not at the log's lines, which are the bulk of the work.
-    Glance,
-    /// At everything.
+    /// Skips the log's lines, which are most of the work.
+    Quick,
+    /// Checks everything.
     Full,
 }
 
@@ -56,41 +56,43 @@ pub(super) async fn examine(project: &Project<'_>, depth: Depth) -> Vec<Finding>
     findings
 }
 
-/// What is wrong with the thing at `path`, if it is to play `role`.
+/// What is wrong with whatever is at `path`, where `role` belongs.
 pub(super) async fn examine_one(io: &Io, role: Role, path: &str) -> Option<Finding> {
     let cause = match check(io, role, path).await {
-        Ok(Condition::Sound) => return None,
+        Ok(Condition::Valid) => return None,
         Ok(Condition::Link(target)) => return Some(linked(role, path, &target)),
-        Ok(Condition::Misshapen(how)) => format!("It is {how}. {}", role.loss()),
-        Err(error) if error.means_damaged() => format!("It is damaged: {}. {}", error.cause(), role.loss()),
+        Ok(Condition::WrongShape(how)) => format!("It is {how}. {}", role.consequence()),
+        Err(error) if error.means_damaged() => {
+            format!("It is damaged: {}. {}", error.cause(), role.consequence())
+        }
         Err(error) => return Some(unreadable(path, &error)),
     };
     Some(match role {
-        // Files are set aside below `state/`, and whatever is named `paused` may be meant as a pause.
+        // `state/` holds the set-aside folder itself, and anything named `paused` may be meant as a pause.
         Role::State | Role::Paused => Finding::new("damaged", Some(path), &cause, "Move it elsewhere."),
         _ => Finding::fixable("damaged", path, &cause, Fix::SetAside(role)),
     })
 }
 
 enum Condition {
-    Sound,
+    Valid,
     Link(String),
-    Misshapen(&'static str),
+    WrongShape(&'static str),
 }
 
 async fn check(io: &Io, role: Role, path: &str) -> Result<Condition> {
-    let Some(stat) = io.lstat(path).await? else { return Ok(Condition::Sound) };
+    let Some(stat) = io.lstat(path).await? else { return Ok(Condition::Valid) };
     Ok(match stat.kind {
         Kind::Link => Condition::Link(io.read_link(path).await?),
-        Kind::Special => Condition::Misshapen("a pipe or a device"),
-        Kind::File if role.kind() == Kind::Folder => Condition::Misshapen("a file where a folder belongs"),
-        Kind::Folder if role.kind() == Kind::File => Condition::Misshapen("a folder where a file belongs"),
-        Kind::Folder => Condition::Sound,
-        Kind::File if matches!(role, Role::Log | Role::Paused) => Condition::Sound,
+        Kind::Special => Condition::WrongShape("a pipe or a device"),
+        Kind::File if role.kind() == Kind::Folder => Condition::WrongShape("a file where a folder belongs"),
+        Kind::Folder if role.kind() == Kind::File => Condition::WrongShape("a folder where a file belongs"),
+        Kind::Folder => Condition::Valid,
+        Kind::File if matches!(role, Role::Log | Role::Paused) => Condition::Valid,
         Kind::File => match text::read(io, path).await? {
-            Some(text) if text.trim().is_empty() => Condition::Misshapen("empty"),
-            Some(text) if !role.fits(Json::parse(&text)?) => Condition::Misshapen("JSON of the wrong shape"),
-            _ => Condition::Sound,
+            Some(text) if text.trim().is_empty() => Condition::WrongShape("empty"),
+            Some(text) if !role.fits(Json::parse(&text)?) => Condition::WrongShape("JSON of the wrong shape"),
+            _ => Condition::Valid,
         },
     })
 }

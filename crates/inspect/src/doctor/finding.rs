@@ -10,7 +10,7 @@ use super::role::Role;
 pub(super) enum Fix {
     /// Moves what lies in the place of such a file or folder to `state/set-aside/`.
     SetAside(Role),
-    /// Keeps the log there as well, and goes on with its whole entries.
+    /// Copies the log to `state/set-aside/`, and rewrites it without the damage.
     CleanLog,
     ClearFailures,
     FreeLock,

@@ -43,7 +43,7 @@ pub(super) async fn apply(project: &Project<'_>, finding: &Finding) -> Result<Ou
         Fix::FreeLock => inflight::remove_killed(project, path, is_abandoned).await.map(Outcome::done_if),
         Fix::RemoveMarker => markers::remove(project, path).await.map(Outcome::done_if),
         Fix::RemoveLeftover => {
-            // A claim on the way to an earlier fix may have cleared it, which is as good.
+            // The transaction of an earlier fix may have removed it already.
             let kind = project.io.lstat(path).await?.map_or(Kind::File, |stat| stat.kind);
             let entry = Entry { name: path::name(path).to_owned(), kind };
             orphans::remove_entry(project.io, &folder, &entry).await.map(Outcome::done_if)
@@ -81,7 +81,7 @@ async fn set_aside(project: &Project<'_>, role: Role, path: &str) -> Result<Outc
         Role::Failures => pause::RESOURCE.to_owned(),
         Role::LegacyAcks => acks::RESOURCE.to_owned(),
         Role::Repetition => repetitions::resource(path),
-        // Its writers take no claim.
+        // Its writers use no transaction.
         _ => return move_aside(project, role, path).await,
     };
     let mut tx = Transaction::new(project, &resource, Shape::Folder, Make::BelowRoot);
@@ -92,13 +92,14 @@ async fn set_aside(project: &Project<'_>, role: Role, path: &str) -> Result<Outc
         if !is_still_wrong(io, role, path).await {
             return Ok(Outcome::NoLongerWrong);
         }
-        // Kept first and removed through the claim: a kill loses nothing, and a frozen doctor removes nothing newer.
+        // Keeping it first means that a kill loses nothing. Removing it as a commit means that a frozen doctor
+        // cannot remove a newer file.
         let kept_at = Some(keep(project, path).await?);
         tx.remove(path).await.map(|()| Outcome::Done { kept_at })
     })
 }
 
-/// Renames what no claim can guard. Should a writer have replaced it in the last instant, that file goes back.
+/// Moves what no transaction guards. If a writer replaced it just before the move, that good file is put back.
 async fn move_aside(project: &Project<'_>, role: Role, path: &str) -> Result<Outcome> {
     let io = project.io;
     if !is_still_wrong(io, role, path).await {

@@ -9,13 +9,13 @@ use codex_pair_core::sys::{Io, Kind, Result, path};
 use super::finding::{Finding, Fix};
 use crate::plugin::{gate, records};
 
-/// A lock accounts for the marker of its name, if that is at least this old.
-pub(super) struct Covered {
+/// An inflight lock. A marker of the same name belongs to it if the marker is at least `from_age_ms` old.
+pub(super) struct LockAge {
     pub(super) lock_name: String,
     pub(super) from_age_ms: f64,
 }
 
-pub(super) async fn examine(project: &Project<'_>, covered: &[Covered]) -> Vec<Finding> {
+pub(super) async fn examine(project: &Project<'_>, locks: &[LockAge]) -> Vec<Finding> {
     let (io, mut findings) = (project.io, Vec::new());
     let Ok(folder) = project.folder(REVIEWING, Make::Nothing).await else { return findings };
     let readable = records::reviewing(project).await;
@@ -26,7 +26,7 @@ pub(super) async fn examine(project: &Project<'_>, covered: &[Covered]) -> Vec<F
             findings.push(Finding::foreign(&path, "a review's marker"));
             continue;
         };
-        if !covered.iter().any(|lock| lock.lock_name == name && age_ms >= lock.from_age_ms) {
+        if !locks.iter().any(|lock| lock.lock_name == name && age_ms >= lock.from_age_ms) {
             let file = readable.iter().find(|it| it.lock_name == name).map_or("a file", |it| &it.file);
             let cause = format!(
                 "The review of {file} was killed and left this marker, so the stop gate waits for it."
@@ -37,7 +37,7 @@ pub(super) async fn examine(project: &Project<'_>, covered: &[Covered]) -> Vec<F
     findings
 }
 
-/// Removes the marker at `path`, unless a review of its file has begun since. Workers take no claim, so
+/// Removes the marker at `path`, unless a review of its file has begun since. Workers take no lock for it, so
 /// one that starts in the last instant can lose its marker. The gate then waits for its lock.
 pub(super) async fn remove(project: &Project<'_>, path: &str) -> Result<bool> {
     let (io, Some(name)) = (project.io, lock_name(path)) else { return Ok(false) };

@@ -1,7 +1,7 @@
 //! Finds what keeps a project from being reviewed, and fixes what is safe to fix.
 //!
-//! [`examine`] only reads. [`fix`](fn@fix) acts on nothing but a finding that it has checked again, under the
-//! writers' own claim where they take one. It never ends a pause, frees a live lock or deletes a damaged
+//! [`examine`] only reads. [`fix`](fn@fix) checks each finding again before it acts, in a transaction
+//! where the file's writers use one. It never ends a pause, frees a live lock or deletes a damaged
 //! file. Of the plugin's own files in the same folder it touches only the markers of killed reviews.
 
 mod edits;

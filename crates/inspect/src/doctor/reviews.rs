@@ -1,4 +1,4 @@
-//! What stops reviews although every file is sound: no `context.md`, a pause, the failure count, a lock.
+//! What stops reviews although no file is damaged: no `context.md`, a pause, the failure count, a lock.
 
 use codex_pair_core::format::{Json, text};
 use codex_pair_core::owner::{Liveness, is_gone};
@@ -9,12 +9,12 @@ use codex_pair_core::state::{Project, failures, inflight, pause};
 use codex_pair_core::sys::{Io, Kind, path};
 
 use super::finding::{Finding, Fix};
-use super::markers::{self, Covered};
-use crate::pause::{PauseLimits, is_for_quota, term};
+use super::markers::{self, LockAge};
+use crate::pause::{PauseLimits, is_for_quota, times};
 use crate::plugin::gate;
 use crate::running::{bare_pid, is_abandoned};
 
-/// Far more than the plugin allows one by default.
+/// The TTL that we assume for a live lock which records none. It is far more than the plugin allows by default.
 const GENEROUS_TTL_MS: f64 = 3_600_000.0;
 
 pub(super) async fn examine(project: &Project<'_>, limits: PauseLimits<'_>) -> Vec<Finding> {
@@ -25,22 +25,22 @@ pub(super) async fn examine(project: &Project<'_>, limits: PauseLimits<'_>) -> V
         findings.push(Finding::new("no-marker", Some(&marker), cause, "Create it."));
     }
     match pause::read(project).await {
-        Some(pause) if term(project, &pause, limits).await.is_over => {}
+        Some(pause) if times(project, &pause, limits).await.is_over => {}
         Some(pause) => findings.push(paused(project, &pause).await),
         None => findings.extend(count_left_behind(project).await),
     }
     // Locks behind a link are not ours to judge, and the link is a finding of its own.
-    let is_ours = project.folder(INFLIGHT, Make::Nothing).await.is_ok();
-    let mut covered = Vec::new();
+    let is_real_folder = project.folder(INFLIGHT, Make::Nothing).await.is_ok();
+    let mut locks = Vec::new();
     for lock in inflight::list(project).await {
-        let finding = if is_ours { examine_lock(project.io, &lock).await } else { None };
-        // A dead lock takes an older marker with it, and leaves a newer one.
+        let finding = if is_real_folder { examine_lock(project.io, &lock).await } else { None };
+        // Removing a dead lock also removes an older marker, but not a newer one.
         let is_dead = finding.as_ref().is_some_and(|finding| finding.fixable);
         let from_age_ms = if is_dead { lock.age_ms as f64 } else { 0.0 };
-        covered.push(Covered { lock_name: path::name(&lock.lock_path).to_owned(), from_age_ms });
+        locks.push(LockAge { lock_name: path::name(&lock.lock_path).to_owned(), from_age_ms });
         findings.extend(finding);
     }
-    findings.append(&mut markers::examine(project, &covered).await);
+    findings.append(&mut markers::examine(project, &locks).await);
     findings
 }
 

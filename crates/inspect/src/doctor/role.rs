@@ -79,8 +79,8 @@ impl Role {
         }
     }
 
-    /// What comes of a damaged file.
-    pub(super) fn loss(self) -> &'static str {
+    /// What it means for the user if this file is damaged.
+    pub(super) fn consequence(self) -> &'static str {
         match self {
             Self::LegacyAcks => "The acknowledgements in it are ignored.",
             Self::Ack => "This acknowledgement is ignored.",

@@ -1,4 +1,4 @@
-//! Settings that the plugin passes over in silence. They are people's own files, so none is ever fixed.
+//! Settings that the plugin silently ignores. They are people's own files, so none is ever fixed.
 
 use codex_pair_core::state::Project;
 use codex_pair_core::state::layout::CONTEXT;
@@ -11,7 +11,7 @@ use crate::plugin::{context, is_disabled_by, rules};
 /// More would bury the other findings, and are most likely one mistake.
 const MOST_PER_FILE: usize = 100;
 
-/// What is to be said of this value of `CODEX_PAIR_DISABLED`.
+/// A finding if `CODEX_PAIR_DISABLED` switches the plugin off, or only looks as if it did.
 pub(super) fn disabled(variable: Option<&str>) -> Option<Finding> {
     if is_disabled_by(variable) {
         let cause = "CODEX_PAIR_DISABLED=1 switches the plugin off: no edit is reviewed or logged.";

@@ -1,4 +1,4 @@
-//! What is wrong around the files: variables, the backend and permissions.
+//! Problems outside the files: variables, the backend and permissions.
 
 use codex_pair_core::format::Json;
 use codex_pair_core::state::Project;

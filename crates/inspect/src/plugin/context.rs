@@ -9,7 +9,7 @@ use codex_pair_core::format::text;
 use codex_pair_core::state::Project;
 use codex_pair_core::state::layout::CONTEXT;
 
-use super::mistake::{Mistake, cite, trim, uncomment, unquote};
+use super::mistake::{Mistake, in_backticks, trim, uncomment, unquote};
 
 const FENCE: &str = "---";
 const DEFAULT_DEBOUNCE_MS: f64 = 15_000.0;
@@ -78,13 +78,13 @@ pub(crate) fn mistakes(bytes: &[u8]) -> Vec<Mistake> {
     let lines: Vec<&str> = content.lines().collect();
     let opening = lines.iter().position(|line| !trim(line).is_empty()).filter(|&at| trim(lines[at]) == FENCE);
     let Some(opening) = opening else {
-        return match Mistake::in_saving(bytes, "the reviewer gets it garbled") {
+        return match Mistake::in_encoding(bytes, "the reviewer gets it garbled") {
             Some(mistake) if bytes.contains(&0) => vec![mistake],
-            _ => strays(&lines, 0, &BTreeMap::new()),
+            _ => outside_front_matter(&lines, 0, &BTreeMap::new()),
         };
     };
     let closing = (opening + 1..lines.len()).find(|&at| lines[at].trim_end() == FENCE);
-    let mut mistakes = Vec::from_iter(Mistake::in_saving(bytes, HIDDEN));
+    let mut mistakes = Vec::from_iter(Mistake::in_encoding(bytes, HIDDEN));
     if bytes.starts_with("\u{feff}".as_bytes()) {
         let cause = format!("The file starts with a byte order mark (BOM), so {HIDDEN}.");
         mistakes.push(Mistake::new(1, cause, "Save it as UTF-8, without a byte order mark."));
@@ -99,14 +99,14 @@ pub(crate) fn mistakes(bytes: &[u8]) -> Vec<Mistake> {
         mistakes.push(Mistake::new(opening + 1, cause, "Add a line of just `---` after the last setting."));
         return mistakes;
     };
-    // The gate is asked about a sound copy, so that one look names every mistake.
+    // `blockOn` is judged as if the mistakes above were fixed, so that one run names all of them.
     let gate_is_on =
         gate_value(&format!("---\n{}\n---", lines[opening + 1..closing].join("\n"))) == Some("HIGH");
     let mut seen = BTreeMap::new();
     for (number, line) in (1..).zip(&lines[..closing]).skip(opening + 1) {
         mistakes.extend(examine_line(number, trim(line), gate_is_on, &mut seen));
     }
-    mistakes.extend(strays(&lines, closing + 1, &seen));
+    mistakes.extend(outside_front_matter(&lines, closing + 1, &seen));
     mistakes
 }
 
@@ -122,14 +122,19 @@ fn examine_line<'a>(number: usize, line: &'a str, gate_is_on: bool, seen: &mut S
         let (key, value) = line.split_once([' ', '\t', '='])?;
         let (key, kind) = nearest_key(key)?;
         let meant = spelling(key, kind, unquote(uncomment(value.trim_start_matches([' ', '=']))));
-        return mistake(format!("{} has no colon, so it is ignored.", cite(line)), format!("Write {meant}."));
+        return mistake(
+            format!("{} has no colon, so it is ignored.", in_backticks(line)),
+            format!("Write {meant}."),
+        );
     };
     let (key, value) = (trim(key), unquote(uncomment(value)));
     let Some(&(_, kind)) = KEYS.iter().find(|(name, _)| *name == key) else {
         // A key that resembles none of these may be a setting of a later version.
         let (meant, kind) = nearest_key(key)?;
-        let cause =
-            format!("{} looks like a misspelling of `{meant}`, and would then be ignored.", cite(key));
+        let cause = format!(
+            "{} looks like a misspelling of `{meant}`, and would then be ignored.",
+            in_backticks(key)
+        );
         return mistake(cause, format!("Write {}.", spelling(meant, kind, value)));
     };
     let earlier = seen.insert(key, (number, value)).filter(|&(_, earlier)| earlier != value);
@@ -147,11 +152,11 @@ fn examine_line<'a>(number: usize, line: &'a str, gate_is_on: bool, seen: &mut S
         Kind::MillisOrZero => "is ignored, because the value is not a plain number of milliseconds",
         Kind::Bytes => "is ignored, because the value is not a plain number of bytes above 0",
     };
-    mistake(format!("{} {cause}.", cite(line)), format!("Write {}.", spelling(key, kind, value)))
+    mistake(format!("{} {cause}.", in_backticks(line)), format!("Write {}.", spelling(key, kind, value)))
 }
 
-/// Settings among the notes, from line index `from` on. Code blocks and prose may speak of them.
-fn strays(lines: &[&str], from: usize, seen: &Seen<'_>) -> Vec<Mistake> {
+/// Settings below the front matter, from line index `from` on. Those in code blocks and prose are only mentions.
+fn outside_front_matter(lines: &[&str], from: usize, seen: &Seen<'_>) -> Vec<Mistake> {
     let (mut mistakes, mut in_code) = (Vec::new(), false);
     for (number, line) in (1..).zip(lines).skip(from) {
         in_code ^= line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
@@ -160,7 +165,8 @@ fn strays(lines: &[&str], from: usize, seen: &Seen<'_>) -> Vec<Mistake> {
             && !seen.contains_key(key)
             && uncomment(value).split_whitespace().count() == 1
         {
-            let cause = format!("{} stands outside the front matter, so it is ignored.", cite(trim(line)));
+            let cause =
+                format!("{} stands outside the front matter, so it is ignored.", in_backticks(trim(line)));
             let cure = "Put it between a very first line of `---` and the next such line.";
             mistakes.push(Mistake::new(number, cause, cure));
         }
@@ -195,7 +201,7 @@ fn nearest_key(typed: &str) -> Option<(&'static str, Kind)> {
     KEYS.into_iter().min_by_key(edits).filter(|key| edits(key) <= key.0.len() / 4)
 }
 
-/// A line that works, as near to `value` as can be told.
+/// A line that works, with our best guess at what `value` meant.
 fn spelling(key: &str, kind: Kind, value: &str) -> String {
     const TIME: &[(&str, f64)] = &[("ms", 1.0), ("mil", 1.0), ("s", 1e3), ("m", 6e4), ("h", 3.6e6)];
     const SIZE: &[(&str, f64)] = &[("b", 1.0), ("ki", 1024.0), ("k", 1e3), ("mi", 1_048_576.0), ("m", 1e6)];
@@ -213,7 +219,7 @@ fn spelling(key: &str, kind: Kind, value: &str) -> String {
         Kind::MillisOrZero => quantity(&lower, TIME).unwrap_or(DEFAULT_DEBOUNCE_MS).to_string(),
         Kind::Bytes => quantity(&lower, SIZE).unwrap_or(20_000.0).to_string(),
     };
-    cite(&format!("{key}: {meant}"))
+    in_backticks(&format!("{key}: {meant}"))
 }
 
 /// What `5 min`, `20kb`, `60,000` or `6e4` stands for.

@@ -9,12 +9,12 @@ use ts_rs::TS;
 
 /// The verdicts of a review that did not finish.
 pub const FAILED_VERDICTS: [&str; 5] = ["error", "timeout", "spawn_failed", "parse_failed", "unparsed"];
-/// The verdicts that only note something on the way.
+/// The verdicts of entries that are only notes, and not the result of an edit.
 const NOTES: [&str; 5] = ["retried", "broker_fallback", "auto_resumed", "paused", "resumed"];
 /// Far more concerns of one severity than a review raises. It bounds what a bad count can make us list.
 const MAX_COUNT: f64 = 100.0;
 
-/// What came of an edit.
+/// The result of an edit.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Clean,
@@ -27,7 +27,7 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
-    /// Whether the entry lists concerns, if only none.
+    /// Whether a review gave an answer, with or without concerns.
     pub(crate) fn is_review(self) -> bool {
         matches!(self, Self::Clean | Self::Concerns | Self::Cached)
     }
@@ -49,7 +49,7 @@ impl<'a> Entry<'a> {
         Self(json.members())
     }
 
-    /// `None` for a note on the way, such as `retried`.
+    /// `None` for an entry that is only a note, such as `retried`.
     pub(crate) fn outcome(&self) -> Option<Outcome> {
         let verdict = self.0.get("verdict").filter(|verdict| !verdict.is_null())?;
         Some(match &*verdict.string().unwrap_or_default() {

@@ -7,12 +7,12 @@ pub(crate) const WAITS_FOR_REVIEW_MS: f64 = 860_000.0;
 /// After this long the gate takes an edit's worker for dead.
 pub(crate) const WAITS_FOR_EDIT_MS: f64 = 600_000.0;
 
-/// What acknowledges a concern. `relative` leads from the project's real path to the file's.
+/// The hash under which a concern is acknowledged. `relative` is the file's real path, relative to the project's.
 pub(crate) fn concern_hash(relative: &str, text: &str) -> String {
     hash::short_hex(format!("{relative}:{text}").as_bytes())
 }
 
-/// What the repetition counts know a concern by. It looks the same, but acknowledges nothing.
+/// The hash under which repetitions are counted. It looks like a [`concern_hash`], but acknowledges nothing.
 pub(crate) fn repetition_hash(text: &str) -> String {
     hash::short_hex(text.as_bytes())
 }

@@ -1,4 +1,4 @@
-//! A setting that the plugin passes over in silence.
+//! A setting that the plugin silently ignores.
 
 use codex_pair_core::format::{Encoding, text};
 
@@ -16,17 +16,17 @@ impl Mistake {
         Self { line, cause: cause.into(), cure: cure.into() }
     }
 
-    /// The plugin reads every file as UTF-8, and splits it at LF. `loss` tells what comes of that.
-    pub(super) fn in_saving(bytes: &[u8], loss: &str) -> Option<Self> {
+    /// The plugin reads every file as UTF-8, and splits it at LF. `consequence` ends the message.
+    pub(super) fn in_encoding(bytes: &[u8], consequence: &str) -> Option<Self> {
         if Encoding::detect(bytes).0 != Encoding::Utf8 {
             let cure = "Save it as UTF-8, without a byte order mark.";
-            return Some(Self::new(1, format!("The file is saved as UTF-16, so {loss}."), cure));
+            return Some(Self::new(1, format!("The file is saved as UTF-16, so {consequence}."), cure));
         }
         let content = bytes.trim_ascii_end();
         (content.contains(&b'\r') && !content.contains(&b'\n')).then(|| {
             Self::new(
                 1,
-                format!("Its lines end in CR alone, so {loss}."),
+                format!("Its lines end in CR alone, so {consequence}."),
                 "Save it with LF or CRLF line ends.",
             )
         })
@@ -49,8 +49,8 @@ pub(super) fn uncomment(text: &str) -> &str {
     trim(comment.map_or(text, |(at, _)| &text[..at]))
 }
 
-/// Someone's text, set off and short enough for a sentence.
-pub(super) fn cite(text: &str) -> String {
+/// Quotes text from a file, cut short enough for a sentence.
+pub(super) fn in_backticks(text: &str) -> String {
     let head = text::head(text, 120);
     format!("`{head}{}`", if head.len() < text.len() { "…" } else { "" })
 }

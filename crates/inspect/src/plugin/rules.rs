@@ -1,4 +1,4 @@
-//! Which files the plugin passes over: its built-in patterns, `include` and `ignore`.
+//! Which files the plugin skips: its built-in patterns, `include` and `ignore`.
 
 use codex_pair_core::state::Project;
 use codex_pair_core::sys::path;
@@ -6,7 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::glob;
-use super::mistake::{Mistake, cite, trim, uncomment, unquote};
+use super::mistake::{Mistake, in_backticks, trim, uncomment, unquote};
 
 pub(crate) const INCLUDE: &str = "include";
 pub(crate) const IGNORE: &str = "ignore";
@@ -102,18 +102,18 @@ fn parse(list: &'static str, bytes: &[u8]) -> Vec<Rule> {
 
 /// The rules in the content of `list` that cannot match what was meant.
 pub(crate) fn mistakes(list: &'static str, bytes: &[u8]) -> Vec<Mistake> {
-    match Mistake::in_saving(bytes, "none of its rules matches") {
+    match Mistake::in_encoding(bytes, "none of its rules matches") {
         Some(mistake) => vec![mistake],
         None => parse(list, bytes).iter().filter_map(mistake).collect(),
     }
 }
 
 fn mistake(rule: &Rule) -> Option<Mistake> {
-    let (pattern, shown) = (rule.pattern(), cite(&rule.text));
+    let (pattern, shown) = (rule.pattern(), in_backticks(&rule.text));
     if glob::compile(pattern).is_none() {
         let cause = format!("{shown} has a `[…]` that is not valid, so the hook fails on every edit.");
         let cure = if pattern.contains(r"\]") {
-            format!("Write {}: a backslash does not escape.", cite(&without_backslashes(&rule.text)))
+            format!("Write {}: a backslash does not escape.", in_backticks(&without_backslashes(&rule.text)))
         } else {
             "Write each range from low to high, as in `[a-z]`.".to_owned()
         };
@@ -141,7 +141,8 @@ fn mistake(rule: &Rule) -> Option<Mistake> {
     }
     let meant = meant.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(&meant);
     let sign = if rule.is_negated() { "!" } else { "" };
-    let spellings: Vec<_> = expand(meant).iter().map(|meant| cite(&format!("{sign}{meant}"))).collect();
+    let spellings: Vec<_> =
+        expand(meant).iter().map(|meant| in_backticks(&format!("{sign}{meant}"))).collect();
     let how = if spellings.len() > 1 { " one rule a line:" } else { "" };
     let cause = format!("{shown} does not match what it seems to: {why}.");
     Some(Mistake::new(rule.line, cause, format!("Write{how} {}.", spellings.join(", "))))
@@ -151,12 +152,12 @@ fn without_backslashes(pattern: &str) -> String {
     pattern.replace(r"\[", "[[]").replace(r"\]", "]").replace(r"\ ", " ").replace('\\', "/")
 }
 
-/// Outside a class, where it does escape.
+/// Whether it has one outside `[…]`. Inside, a backslash does escape.
 fn has_backslash(pattern: &str) -> bool {
     pattern.split(']').any(|part| part.split('[').next().is_some_and(|outside| outside.contains('\\')))
 }
 
-/// What stands before, in and after the first innermost `{a,b}`.
+/// The text before, in and after the first innermost `{a,b}`.
 fn alternatives(pattern: &str) -> Option<(&str, &str, &str)> {
     let mut start = 0;
     pattern.match_indices('}').find_map(|(close, _)| {

@@ -10,7 +10,7 @@ use super::history::History;
 use super::subject::Subject;
 use crate::doctor::{self, Finding};
 use crate::paths::Source;
-use crate::pause::Term;
+use crate::pause::PauseTimes;
 use crate::plugin::records::{self, Debouncing, Record};
 use crate::plugin::rules::{self, Exclusion};
 use crate::running::{self, Progress, Run};
@@ -21,7 +21,7 @@ use crate::running::{self, Progress, Run};
 pub(super) struct Evidence {
     /// `None` if the file does not exist.
     pub(super) modified: Option<f64>,
-    pub(super) pause: Option<Term>,
+    pub(super) pause: Option<PauseTimes>,
     pub(super) run: Option<Run>,
     pub(super) waiting_since: Option<f64>,
     pub(super) exclusion: Option<Exclusion>,
@@ -39,7 +39,7 @@ pub(super) struct Evidence {
 impl Evidence {
     pub(super) async fn gather(project: &Project<'_>, file: &str, source: &Source) -> Result<Self> {
         let mut subject = Subject::new(project, file, source).await;
-        // In the order in which an edit passes them, so that one on its way is seen at least once.
+        // Read in the order in which an edit moves through them, so that one which moves meanwhile is not missed.
         let mut debouncing = records::debouncing(project).await;
         let runs = running::list(project, &inflight::list(project).await).await;
         let history = History::read(project, &mut subject).await?;

@@ -19,7 +19,7 @@ const NOTE_TO_REVIEW_MS: f64 = 60_000.0;
 #[serde(rename_all = "camelCase")]
 pub(super) struct History {
     /// The newest skip, failure or unknown verdict since that review.
-    pub(super) setback: Option<Event>,
+    pub(super) unreviewed: Option<Event>,
     pub(super) review: Option<Event>,
     /// The log's note that the review saw only a part of the file.
     pub(super) over_cap: Option<String>,
@@ -52,7 +52,7 @@ impl History {
     pub(super) async fn read(project: &Project<'_>, subject: &mut Subject<'_>) -> Result<Self> {
         let mut history = Self::read_back(project, subject, Scope::AnyText).await?;
         // After an edit that was undone, an older review is about the file as it is.
-        if [&history.setback, &history.review]
+        if [&history.unreviewed, &history.review]
             .into_iter()
             .flatten()
             .any(|event| event.has_text == Some(false))
@@ -64,13 +64,13 @@ impl History {
         }
         // A skipped edit that left the reviewed text in place has changed nothing.
         let is_current = history.review.as_ref().is_some_and(|review| review.has_text == Some(true));
-        history.setback.take_if(|setback| is_current && setback.outcome == Outcome::Skipped);
+        history.unreviewed.take_if(|unreviewed| is_current && unreviewed.outcome == Outcome::Skipped);
         Ok(history)
     }
 
     /// The file's last outcome.
     pub(super) fn last(&self) -> Option<&Event> {
-        self.setback.as_ref().or(self.review.as_ref())
+        self.unreviewed.as_ref().or(self.review.as_ref())
     }
 
     /// Reads back to the newest review in `scope`, and on to the notes from when that began.
@@ -97,7 +97,7 @@ impl History {
                     history.concerns = collector.concerns_of(&entry, &file, subject.source).await;
                     history.review = event(outcome);
                 }
-                (Some(outcome), None) if history.setback.is_none() => history.setback = event(outcome),
+                (Some(outcome), None) if history.unreviewed.is_none() => history.unreviewed = event(outcome),
                 (Some(Outcome::Skipped), Some(review)) => {
                     history.coalesced |= entry.is_coalesced() && ended >= review.began;
                 }

@@ -119,7 +119,7 @@ pub async fn explain(io: &Io, question: Question<'_>) -> Result<Explanation> {
             evidence = Evidence::gather(&project, file, &source).await?;
             let pause = sentinel::read(&project).await;
             if let Some(pause) = &pause {
-                evidence.pause = Some(pause::term(&project, pause, question.pause_limits).await);
+                evidence.pause = Some(pause::times(&project, pause, question.pause_limits).await);
             }
             evidence.pause.take_if(|term| term.is_over);
             with_next_step(judge(name, &source, pause.as_ref(), &evidence), &evidence)
@@ -160,7 +160,7 @@ fn judge(name: &str, source: &Source, pause: Option<&Pause>, evidence: &Evidence
         return not_understood(&format!("plugin's record of {name} reads `{}`", first_words(&record.text)));
     }
     let last = evidence.history.last();
-    // A rule only predicts, so it gives way to an entry about the last edit.
+    // A rule only predicts, so an entry in the log about the last edit overrides it.
     let is_logged =
         last.is_some_and(|last| last.has_text.unwrap_or_else(|| !source.changed_since(last.ended)));
     if let Some(exclusion) = evidence.exclusion.as_ref().filter(|_| !is_logged) {
@@ -182,7 +182,7 @@ fn judge(name: &str, source: &Source, pause: Option<&Pause>, evidence: &Evidence
             let verdict = first_words(Entry::new(event.entry.as_json()).verdict());
             not_understood(&format!("log's last entry on {name} has the verdict {verdict}"))
         }
-        Some(setback) => not_reviewed(name, setback, evidence),
+        Some(unreviewed) => not_reviewed(name, unreviewed, evidence),
         None if source.modified_ms.is_none() => {
             Verdict::new(FileState::Never, format!("{name} does not exist, and the log has no review of it."))
         }
@@ -243,12 +243,12 @@ fn excluded(name: &str, exclusion: &Exclusion) -> Verdict {
     Verdict::new(FileState::Skipped, format!("{name} is skipped: {why}.")).advise(advice)
 }
 
-fn not_reviewed(name: &str, setback: &Event, evidence: &Evidence) -> Verdict {
-    let entry = Entry::new(setback.entry.as_json());
+fn not_reviewed(name: &str, unreviewed: &Event, evidence: &Evidence) -> Verdict {
+    let entry = Entry::new(unreviewed.entry.as_json());
     let reason = entry.reason().unwrap_or_default();
     let first_line = text::head(reason.trim().lines().next().unwrap_or("no reason was logged"), 200);
     let why = first_line.trim_end_matches('.');
-    if setback.outcome != Outcome::Skipped {
+    if unreviewed.outcome != Outcome::Skipped {
         return Verdict::new(FileState::Failed, format!("The last review of {name} failed: {why}."))
             .advise("The agent's next edit of the file tries again.")
             .then(NextStep::File { words: "log --file" });
@@ -293,7 +293,7 @@ fn reviewed(name: &str, source: &Source, review: &Event, history: &History) -> V
         .advise("To have all of it reviewed, raise `maxFileBytes` in context.md, or split the file.")
 }
 
-/// Where the state itself calls for no subcommand, the evidence may.
+/// Suggests a subcommand from the evidence, if the verdict has none.
 fn with_next_step(verdict: Verdict, evidence: &Evidence) -> Verdict {
     if verdict.next.is_some() {
         verdict

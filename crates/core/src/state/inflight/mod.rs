@@ -1,7 +1,7 @@
 //! The inflight lock: one review of a file at a time.
 //!
 //! It is one plain file in `state/inflight/`, where nothing else may ever be, because the stop gate
-//! counts that folder's entries. The file appears whole, by `link`. Takeover and release happen under a claim.
+//! counts that folder's entries. The file appears whole, by `link`. Every later change is a transaction.
 //!
 //! A hook may take a lock, pass its path to a worker and exit. So a process that exits with status 0 *hands on*
 //! the locks that it still holds: they then name no holder, and last until someone releases them or their TTL ends.
@@ -23,7 +23,7 @@ use crate::format::{Json, JsonBuf, hash};
 use crate::owner::{Liveness, TempFile, Witness, temp};
 use crate::sys::{Access, Code, Error, Io, Kind, Result, failed_with, path};
 
-/// What came of asking for a lock.
+/// The result of asking for a lock.
 #[derive(Clone, Copy, Debug, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Attempt {
@@ -33,7 +33,7 @@ pub enum Attempt {
     Recovered,
     /// Someone holds it.
     InFlight,
-    /// Others kept taking and releasing it under our hands.
+    /// Others took and released it so fast that every try of ours failed.
     Race,
     /// The disk refused.
     Error,
@@ -113,7 +113,8 @@ async fn take_over(project: &Project<'_>, path: &str, request: Request<'_>) -> R
         if replaced.is_err() {
             io.log_err(io.unlink(&draft).await);
         }
-        // No copy may lie beside a lock even for a moment, so where nothing moves between folders it is made anew.
+        // A sandbox may refuse a rename between folders. No temporary file may lie in `inflight/`, so the
+        // lock is then removed and created again.
         if failed_with(&replaced, Code::CrossDevice) {
             tx.remove(path).await?;
             return create_in_place(io, path, request).await;
@@ -149,7 +150,7 @@ pub async fn hand_on(io: &Io, requests: &Requests) {
     }
 }
 
-/// The claim makes us outlive any rival who has read the old content, and would then find its holder dead.
+/// A rival who has read the old content would find us dead once we exit. The transaction waits for it, or evicts it.
 async fn disown(project: &Project<'_>, path: &str) -> Result<()> {
     let io = project.io;
     if read_if(io, path, Lock::is_ours).await?.is_none() {
@@ -185,7 +186,7 @@ pub async fn remove_killed(project: &Project<'_>, path: &str, is_killed: Conditi
     remove_if(project, path, is_killed, Ending::Killed).await
 }
 
-/// Removes a lock that meets `condition` both before and under the claim.
+/// Removes a lock that meets `condition` both before and in the transaction.
 async fn remove_if(project: &Project<'_>, path: &str, condition: Condition, ending: Ending) -> Result<bool> {
     let io = project.io;
     if read_if(io, path, condition).await?.is_none() {

@@ -33,7 +33,7 @@ impl Matcher for Query<'_> {
     }
 }
 
-/// A stretch at the end of the log.
+/// The entries that a query found.
 #[derive(Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Excerpt {
@@ -47,7 +47,7 @@ pub struct Excerpt {
 pub struct Entries<'a> {
     io: &'a Io,
     log: Option<(File, Backwards)>,
-    /// The rest of the last line's.
+    /// The entries of the last line that have not been given yet.
     pending: Vec<JsonBuf>,
     /// How many of the lines so far held something other than whole entries.
     pub damaged_lines: u64,

@@ -1,28 +1,26 @@
-//! The claim, a fenced lock that guards our own short read-modify-write steps.
+//! Transactions: our own short read-modify-write steps, each under a lock on one named resource.
 //!
 //! # What it promises
 //!
-//! Of the steps that run under claims on one resource, each *commit* is based on the state that the
-//! commit before it left. A process that is killed or frozen in a step delays the others by about a
-//! second, and can do no harm when it wakes up.
+//! Each *commit* on a resource is based on the state that the commit before it left. A process that is
+//! killed or frozen in a transaction delays the others by about a second, and can do no harm when it wakes up.
 //!
 //! # How
 //!
-//! 1. To enter, make an entry with a unique name in `state/locks/`, then list that folder. You
-//!    hold the lock when no other entry names your resource. Of two who collide the younger
-//!    withdraws and backs off, while the older stays and lists again.
-//! 2. A waiter evicts a claim whose owner is dead, or that it has watched for a second.
-//! 3. The holder commits *through its claim*, so that an evicted holder gets `ENOENT` and starts
-//!    over. A *file* claim is itself the new file, and one `rename` commits and releases it.
-//!    A *folder* claim costs eight times as much, but a file can be deleted by renaming it
-//!    into the folder.
-//! 4. Where no claim can be made (a full or read-only disk), the step runs without one.
+//! 1. To enter, create a *claim*, which is an entry with a unique name in `state/locks/`, and list that
+//!    folder. You hold the lock when no other claim names your resource. If two collide, the younger
+//!    removes its claim and backs off, while the older stays and lists again.
+//! 2. A waiter *evicts* (removes) a claim whose owner is dead, or that it has watched for a second.
+//! 3. Every commit is a `rename` that passes through the claim, so an evicted holder gets `ENOENT` and
+//!    starts over. A *file* claim is itself the new file, and one `rename` both commits and releases it.
+//!    A *folder* claim costs eight times as much, but can also commit a deletion: the file is renamed into it.
+//! 4. Where no claim can be created (a full or read-only disk), the transaction runs without one.
 //!
-//! All resources share one folder, which saves a `mkdir` and an `rmdir` on every step and lets any
+//! All resources share one folder, which saves a `mkdir` and an `rmdir` on every transaction and lets any
 //! writer clear what any other left behind.
 //!
-//! A sync function never needs a claim that an async one takes (the log, repetitions): it would block
-//! the thread that has to finish the holder's work.
+//! A sync function must not use a resource that an async one uses (the log, repetitions): while it waited,
+//! it would block the thread that has to finish the holder's work.
 
 mod rivals;
 
@@ -35,14 +33,14 @@ use crate::sys::{
 
 /// How often a waiter lists the folder, which comes to a minute or two. A count, unlike a deadline, does
 /// not run out while the waiter itself is frozen.
-const MAX_SURVEYS: u32 = 2000;
-/// How often one step starts over. Its own freezes count once each, however long they last.
+const MAX_LISTINGS: u32 = 2000;
+/// How often a transaction may start over. Each freeze of its process costs one try, however long it lasts.
 const MAX_EVICTIONS: u32 = 10;
-/// How often making a claim may fail before the step goes on without one.
-const MAX_ENTRY_FAILURES: u32 = 3;
+/// How often creating a claim may fail before the transaction goes on without one.
+const MAX_CLAIM_FAILURES: u32 = 3;
 const MAX_BACKOFF_MS: u64 = 128;
 
-/// Runs `$step`, which uses `$tx`, until it has finished without being evicted.
+/// Runs `$step` in the transaction `$tx`, and again each time that it was evicted.
 #[macro_export]
 macro_rules! transact {
     ($tx:ident, $step:expr) => {
@@ -68,7 +66,7 @@ pub enum Shape {
     Folder,
 }
 
-/// A target's successor, written and waiting.
+/// The new content of a file, written but not yet committed.
 #[must_use = "a draft has to be committed"]
 pub struct Draft(TempFile, Durability);
 
@@ -80,7 +78,7 @@ impl Draft {
     }
 }
 
-/// One step's hold on one resource.
+/// A read-modify-write step on one resource. Run it with [`transact!`].
 #[must_use = "a transaction does nothing until it is entered"]
 pub struct Transaction<'a> {
     project: &'a Project<'a>,
@@ -91,32 +89,32 @@ pub struct Transaction<'a> {
     /// Kept from one try to the next, so that waiting earns priority.
     since: u64,
     evictions: u32,
-    /// Our entry in the locks folder. `None` where the step goes on without a claim.
-    entry: Option<String>,
-    /// The open entry of a [`Shape::File`] claim.
+    /// The path of our claim. `None` if the transaction runs without one.
+    claim: Option<String>,
+    /// A [`Shape::File`] claim, open for writing.
     file: Option<File>,
     /// Files in a [`Shape::Folder`] claim.
     contents: Vec<String>,
 }
 
 impl<'a> Transaction<'a> {
-    /// A claim on `resource` that is not made yet. `make` is for the folder of claims.
+    /// A transaction on `resource`, not yet entered. `make` says which folders it may create for its claim.
     pub fn new(project: &'a Project<'a>, resource: &'a str, shape: Shape, make: Make) -> Self {
         let io = project.io;
-        let (entry, file, contents) = (None, None, Vec::new());
-        Self { project, io, resource, shape, make, since: io.now(), evictions: 0, entry, file, contents }
+        let (claim, file, contents) = (None, None, Vec::new());
+        Self { project, io, resource, shape, make, since: io.now(), evictions: 0, claim, file, contents }
     }
 
-    /// Waits for the lock. Where no claim can be made it goes on without one, but never past someone else's.
+    /// Waits for the lock. If no claim can be created it goes on without one. If others keep the lock, it fails.
     pub async fn enter(&mut self) -> Result<()> {
-        for _ in 0..MAX_ENTRY_FAILURES {
-            let Err(error) = self.contend().await else { break };
+        for _ in 0..MAX_CLAIM_FAILURES {
+            let Err(error) = self.wait_for_lock().await else { break };
             self.withdraw().await;
             if error.code() == Code::LockTimeout {
                 return Err(error);
             }
             self.io.log(&error);
-            // An empty folder of another user, left by `sudo`, gives way to one of our own.
+            // `sudo` may have left an empty folder that we cannot write to. The next try creates it again.
             if error.code() == Code::Access
                 && let Ok(folder) = self.project.folder(LOCKS, Make::Nothing).await
             {
@@ -126,31 +124,31 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    async fn contend(&mut self) -> Result<()> {
+    async fn wait_for_lock(&mut self) -> Result<()> {
         let io = self.io;
         let folder = self.project.folder(LOCKS, self.make).await?;
         let mut clock = Stopwatch::start(io);
         let mut rivals = Rivals::new(&folder);
-        let (mut collisions, mut looks) = (0, 0);
-        let mut tag = self.place(&folder).await?;
-        for _ in 0..MAX_SURVEYS {
+        let (mut collisions, mut checks) = (0, 0);
+        let mut tag = self.create_claim(&folder).await?;
+        for _ in 0..MAX_LISTINGS {
             let wait_ms = match rivals.survey(io, &tag, &clock).await? {
                 Standing::Holding => return Ok(()),
                 Standing::Next => {
-                    looks += 1;
-                    // A rival on its way out is gone within microseconds, which no timer can wait.
-                    (looks / 4).min(16)
+                    checks += 1;
+                    // A younger rival is usually gone within microseconds, so the first few checks do not sleep.
+                    (checks / 4).min(16)
                 }
                 Standing::Outside => {
                     self.withdraw().await;
-                    tag = self.place(&folder).await?;
+                    tag = self.create_claim(&folder).await?;
                     0
                 }
                 Standing::Behind => {
                     self.withdraw().await;
                     collisions += 1;
-                    // Whoever comes back is older than the holder, and displaces it. In a crowd that must be
-                    // rare, and the more so the longer our own collisions have taken.
+                    // When we come back we are older than newer waiters, and make them back off in turn. To keep
+                    // that rare in a crowd, the pause grows with the time that our collisions have taken.
                     let window = 8 * collisions + 32 * clock.awake_ms(io);
                     1 + u64::from(io.random()) % window.min(MAX_BACKOFF_MS)
                 }
@@ -162,44 +160,44 @@ impl<'a> Transaction<'a> {
         Err(Error::new(Code::LockTimeout, "others kept the claim for too long").at(&folder))
     }
 
-    async fn place(&mut self, folder: &str) -> Result<Tag> {
+    async fn create_claim(&mut self, folder: &str) -> Result<Tag> {
         let tag = Tag::new(self.io, self.resource, self.since);
-        let entry = tag.path(folder);
+        let claim = tag.path(folder);
         match self.shape {
-            Shape::File => self.file = Some(self.io.open(&entry, Access::Create, 0o666).await?),
-            Shape::Folder => drop(self.io.create_dir(&entry, 0o777).await?),
+            Shape::File => self.file = Some(self.io.open(&claim, Access::Create, 0o666).await?),
+            Shape::Folder => drop(self.io.create_dir(&claim, 0o777).await?),
         }
-        self.entry = Some(entry);
+        self.claim = Some(claim);
         Ok(tag)
     }
 
-    /// Removes our entry. `false` if someone else had removed it, or if that cannot be told.
+    /// Removes our claim. `false` if someone else had removed it, or if the removal failed.
     async fn withdraw(&mut self) -> bool {
         let io = self.io;
         self.file = None;
-        let Some(entry) = self.entry.take() else { return true };
+        let Some(claim) = self.claim.take() else { return true };
         if self.shape == Shape::File {
-            return io.log_err(io.unlink(&entry).await) == Some(true);
+            return io.log_err(io.unlink(&claim).await) == Some(true);
         }
         for file in std::mem::take(&mut self.contents) {
             io.log_err(io.unlink(&file).await);
         }
-        io.log_unless_absent(io.remove_dir(&entry).await).is_some()
+        io.log_unless_absent(io.remove_dir(&claim).await).is_some()
     }
 
-    /// Ends a step that no commit can fence, and fails if the claim did not last until now.
+    /// Ends a transaction that has no `rename` to commit with. It fails if we were evicted meanwhile.
     pub(crate) async fn confirm(&mut self) -> Result<()> {
         if self.withdraw().await { Ok(()) } else { Err(Code::Evicted.into()) }
     }
 
-    /// Ends a step that failed with `error`, or did not. `true` if the step has to start over.
+    /// Releases the lock after a step, which may have failed with `error`. `true` if the step has to start over.
     pub async fn leave(&mut self, error: Option<&Error>) -> bool {
         self.withdraw().await;
         if error.is_none_or(|error| error.code() != Code::Evicted) {
             return false;
         }
         self.evictions += 1;
-        // Whoever evicted us needs time to finish, and we are older than they are.
+        // We are older than whoever evicted us, so coming back at once would push them aside.
         let backoff = 1 + u64::from(self.io.random()) % MAX_BACKOFF_MS;
         self.evictions < MAX_EVICTIONS && self.io.sleep(backoff).await.is_ok()
     }
@@ -207,9 +205,9 @@ impl<'a> Transaction<'a> {
     /// Writes the file that [`commit`](Self::commit) will put in a target's place, with the permissions of `old`.
     pub async fn draft(&mut self, content: Content<'_>, old: Option<(&str, &Stat)>) -> Result<Draft> {
         let io = self.io;
-        let temp = match (&self.entry, self.file.take()) {
-            (Some(entry), Some(file)) => TempFile { path: entry.clone(), file },
-            (Some(entry), None) => evicted_if_gone(TempFile::create(io, entry, 0o666).await)?,
+        let temp = match (&self.claim, self.file.take()) {
+            (Some(claim), Some(file)) => TempFile { path: claim.clone(), file },
+            (Some(claim), None) => evicted_if_gone(TempFile::create(io, claim, 0o666).await)?,
             (None, _) => self.project.temp_file(self.make).await?,
         };
         let written = async {
@@ -219,23 +217,23 @@ impl<'a> Transaction<'a> {
             content.write(io, &temp.file, Durability::Cached).await
         };
         let written = written.await;
-        if self.is_entry(&temp) { written.map(|()| temp) } else { temp.or_discard(io, written).await }
+        if self.is_claim(&temp) { written.map(|()| temp) } else { temp.or_discard(io, written).await }
             .map(|temp| Draft(temp, Durability::Cached))
     }
 
-    /// Our entry stays ours to remove after a failure: only that tells whether we were evicted.
-    fn is_entry(&self, temp: &TempFile) -> bool {
-        self.entry.as_ref() == Some(&temp.path)
+    /// After a failure the claim is left for `withdraw`, which learns from removing it whether we were evicted.
+    fn is_claim(&self, temp: &TempFile) -> bool {
+        self.claim.as_ref() == Some(&temp.path)
     }
 
     /// Puts a draft in `target`'s place. It is a step of its own, because Windows replaces no file that is open.
     pub async fn commit(&mut self, Draft(temp, durability): Draft, target: &str) -> Result<()> {
-        if !self.is_entry(&temp) {
+        if !self.is_claim(&temp) {
             return evicted_if_gone(temp.persist(self.io, target, durability).await);
         }
         drop(temp.file);
         evicted_if_gone(temp::rename(self.io, &temp.path, target, durability).await)?;
-        self.entry = None;
+        self.claim = None;
         Ok(())
     }
 
@@ -245,7 +243,7 @@ impl<'a> Transaction<'a> {
         self.commit(draft, target).await
     }
 
-    /// Commits a file that was written, and flushed outside the claim. `EXDEV` where nothing moves between folders.
+    /// Commits a file that was written elsewhere. `EXDEV` in a sandbox that cannot rename between folders.
     pub(crate) async fn replace_with_file(&mut self, target: &str, source: &str) -> Result<()> {
         let Some(inside) = self.path_inside() else {
             return evicted_if_gone(self.io.rename(source, target).await);
@@ -266,7 +264,7 @@ impl<'a> Transaction<'a> {
         }
         let Some(inside) = self.path_inside() else { return io.unlink(target).await.map(drop) };
         let outcome = io.rename(target, &inside).await;
-        // A full disk may have no room for one more name, or a sandbox move nothing, and yet let a file go.
+        // A full disk or a sandbox may refuse the rename, and still allow an unlink.
         if [Code::NoSpace, Code::Quota, Code::CrossDevice].iter().any(|&code| failed_with(&outcome, code)) {
             self.require_entry().await?;
             return io.unlink(target).await.map(drop);
@@ -274,23 +272,23 @@ impl<'a> Transaction<'a> {
         evicted_if_gone(outcome.map_err(|error| error.at(target)))
     }
 
-    /// Finding nothing to commit proves nothing once we have been evicted.
+    /// Fails if we were evicted, since what we have read may then be out of date.
     pub(crate) async fn require_entry(&self) -> Result<()> {
-        match &self.entry {
-            Some(entry) if self.io.lstat(entry).await?.is_none() => Err(Code::Evicted.into()),
+        match &self.claim {
+            Some(claim) if self.io.lstat(claim).await?.is_none() => Err(Code::Evicted.into()),
             _ => Ok(()),
         }
     }
 
     fn path_inside(&mut self) -> Option<String> {
         debug_assert_eq!(self.shape, Shape::Folder);
-        let inside = path::join(self.entry.as_ref()?, &self.contents.len().to_string());
+        let inside = path::join(self.claim.as_ref()?, &self.contents.len().to_string());
         self.contents.push(inside.clone());
         Some(inside)
     }
 }
 
-/// The fence: a path through a claim leads nowhere once the claim has been evicted.
+/// A path through our claim gives `ENOENT` once the claim has been evicted.
 fn evicted_if_gone<T>(outcome: Result<T>) -> Result<T> {
     if failed_with(&outcome, Code::NotFound) { Err(Code::Evicted.into()) } else { outcome }
 }

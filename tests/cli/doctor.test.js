@@ -133,6 +133,7 @@ test("a pause is named, and left for a person to end", () => {
     [autoPause("quota", 0), /quota ran out: usage limit reached/],
     [autoPause("failures", 0), /too many failures/],
     ["", /paused by hand/],
+    [autoPause("quota", 0, { manual: true }), /never expires/],
     ['{"v":1,"kind":"quo', /damaged automatic pause/],
   ]) {
     const dir = project({ "state/paused": sentinel, "state/failures.json": '{"consecutive":3}' });

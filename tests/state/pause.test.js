@@ -155,3 +155,19 @@ test("a folder in the count's place does not stop a resume", () => {
   state.pauseManually(dir);
   assert.deepEqual([state.resume(dir), state.resume(dir)], [true, false]);
 });
+
+test("pauseManually is false only where a person has paused already, and then keeps their file", () => {
+  const automatic = { v: 1, kind: "quota", reason: "limit" };
+  for (const [before, paused] of [
+    [undefined, true],
+    [JSON.stringify(automatic), true],
+    ["", false],
+    ["back on Monday", false],
+    [JSON.stringify({ ...automatic, manual: true }), false],
+  ]) {
+    const dir = tempDir();
+    if (before !== undefined) write(state.pausePath(dir), before);
+    assert.deepEqual([state.pauseManually(dir), state.pauseManually(dir)], [paused, false], before);
+    assert.equal(read(state.pausePath(dir)), paused ? "" : before);
+  }
+});

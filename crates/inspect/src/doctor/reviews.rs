@@ -56,6 +56,10 @@ async fn paused(project: &Project<'_>, pause: &Pause) -> Finding {
         );
     }
     let (cause, cure) = match pause {
+        Pause::Automatic(_) if pause.is_by_hand() => {
+            let cause = "Someone has added `manual` to an automatic pause, so it never expires.";
+            (cause.to_owned(), "Resume, if the pause is no longer wanted.")
+        }
         Pause::Automatic(json) => {
             let why = if is_for_quota(json.as_json()) {
                 "the provider's quota ran out"

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use codex_pair_sim::{Machine, Place};
+use codex_pair_core::sys::Code;
+use codex_pair_sim::{Fault, Machine, Place};
 use serde_json::{Value, json};
 
 use crate::DIR;
@@ -142,5 +143,37 @@ fn a_handed_lock_lasts_from_when_it_was_taken() {
         assert_eq!(machine.spawn().call(&acquire("rival")), "in-flight", "{platform}");
         machine.wait(1);
         assert_eq!(machine.spawn().call(&acquire("rival")), "recovered", "{platform}");
+    }
+}
+
+#[test]
+fn a_hook_killed_at_any_point_of_its_exit_leaves_a_whole_lock() {
+    for steps in 0.. {
+        let machine = Machine::new(0);
+        let mut hook = machine.spawn();
+        hook.call(&acquire("hook"));
+        hook.begin(&json!(["hand_on_inflight_locks"]));
+        let has_ended = (0..steps).any(|_| hook.step().is_some());
+        drop(hook);
+        let lock = &machine.spawn().call(&json!(["list_inflight", DIR]))[0];
+        assert_eq!((&lock["file"], lock["ttlMs"].as_f64()), (&json!("hook"), Some(TTL_MS as f64)));
+        if has_ended {
+            assert_eq!(lock["holder"], "unknown");
+            break;
+        }
+    }
+}
+
+#[test]
+fn a_lock_is_handed_on_in_a_sandbox_and_through_transient_errors() {
+    let transient = (0..40).map(|op| (op, Fault::Once(Code::Stale)));
+    for (op, fault) in transient.chain([(0, Fault::NoMoves), (0, Fault::Short)]) {
+        let machine = Machine::new(0);
+        let mut hook = machine.spawn();
+        hook.call(&acquire("hook"));
+        hook.inject(op, fault);
+        hook.call(&json!(["hand_on_inflight_locks"]));
+        drop(hook);
+        assert_eq!(machine.spawn().call(&acquire("rival")), "in-flight", "{fault:?} at op {op}");
     }
 }

@@ -26,9 +26,9 @@ import { Update } from "./update.js";
 /**
  * The value that the file now has. It is not the callback's result if another program's change was merged in.
  * @param {unknown} result
- * @param {import("../generated/calls.js").Content} [written]
+ * @param {string} [merged] The merged value as JSON, or empty.
  */
-const mergedOr = (result, written) => (written?.found === "value" ? written.value : result);
+const mergedOr = (result, merged) => (merged ? JSON.parse(merged) : result);
 
 /**
  * @template [T=any]

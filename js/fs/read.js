@@ -21,14 +21,14 @@ function jsonRequest(path, options) {
   const args = /** @type {const} */ ([file, checkLinks(known.followSymlinks), "fallback" in known]);
   return {
     args: "fallback" in known && isMissing(file) ? undefined : args,
-    /** @param {import("../generated/calls.js").Content} [content] */
-    settle: (content) => (content?.found === "value" ? content.value : known.fallback),
+    /** @param {string} [text] The value as JSON, or empty if there is none. */
+    settle: (text) => (text ? JSON.parse(text) : known.fallback),
   };
 }
 
 /**
- * A JSON file's value, however it was saved, and with any comments and trailing commas. It takes no lock and creates nothing. Without a `fallback`,
- * a missing file is `ENOENT`, and an empty or damaged one `EBADJSON`.
+ * A JSON file's value, however it was saved, and with any comments and trailing commas. It takes no lock and
+ * creates nothing. Without a `fallback`, a missing file is `ENOENT`, and an empty or damaged one `EBADJSON`.
  * @template [T=unknown]
  * @param {string | URL} path
  * @param {ReadJsonOptions<T>} [options]

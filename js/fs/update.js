@@ -6,12 +6,12 @@ import { UpdateCall } from "../support/callback.js";
 import { checkJson } from "../support/json.js";
 import { checkFilePath } from "../support/paths.js";
 
-/** @import { Content, JsonText } from "../generated/calls.js" */
+/** @import { JsonText } from "../generated/calls.js" */
 
 const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
 
 export class Update {
-  /** @type {{ call: UpdateCall, before: JsonText | undefined, found: Content["found"] } | undefined} */
+  /** @type {{ call: UpdateCall, before: JsonText | undefined, unchanged: string | undefined, wasInFile: boolean } | undefined} */
   #begun;
   /** `failOpen` must not hide an error that the callback threw. */
   isInCallback = false;
@@ -72,39 +72,34 @@ export class Update {
 
   /**
    * The callback's argument.
-   * @param {Content} content
+   * @param {string} text The file's value as JSON, or empty if it has none.
    */
-  begin(content) {
-    const value = content.found === "value" ? content.value : this.initial && JSON.parse(this.initial);
+  begin(text) {
+    const before = /** @type {JsonText | undefined} */ (text || this.initial);
+    const value = before && JSON.parse(before);
     const call = new UpdateCall(this.update, value);
-    this.#begun = {
-      call,
-      before: /** @type {JsonText | undefined} */ (call.argumentJson()),
-      found: content.found,
-    };
+    // The core sees for itself that nothing has changed, but without the lock it must not be asked to write.
+    const unchanged = this.#lockError ? call.argumentJson() : undefined;
+    this.#begun = { call, before, unchanged, wasInFile: text !== "" };
     this.isInCallback = true;
     return value;
   }
 
   /**
-   * The new value, and the arguments of the call that writes it, if it has changed.
+   * The new value, and the arguments of the call that writes it, if one is needed.
    * @param {unknown} returned What the callback returned.
    */
   finish(returned) {
     if (!this.#begun) throw new Error("an update must begin before it can finish");
-    const { call, before, found } = this.#begun;
+    const { call, before, unchanged, wasInFile } = this.#begun;
     const { result, json: after } = call.finish(returned);
     this.isInCallback = false;
-    if (after === undefined || (after === before && found !== "corrupt")) return { result };
+    if (after === undefined || after === unchanged) return { result };
     if (this.#lockError) throw this.#lockError;
+    const options = { ...this.how, fence: this.hold.fence };
     return {
       result,
-      write: /** @type {const} */ ([
-        this.path,
-        { before, after, wasInFile: found === "value" },
-        this.onCorrupt,
-        { ...this.how, fence: this.hold.fence },
-      ]),
+      write: /** @type {const} */ ([this.path, { before, after, wasInFile }, this.onCorrupt, options]),
     };
   }
 }

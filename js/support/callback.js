@@ -17,23 +17,35 @@ const isObject = (value) => typeof value === "object" && value !== null;
 const refusal = (message) => Object.assign(new TypeError(message), { code: "ERR_INVALID_RETURN_VALUE" });
 
 /**
- * Every object and array in `value`, itself included, and every infinite number.
+ * Every object and array in freshly parsed JSON, itself included, and every infinite number.
  * @param {unknown} value
  */
 function contentsOf(value) {
-  /** @type {Set<object>} */
-  const objects = new Set();
+  /** @type {object[]} */
+  const objects = [];
   /** @type {number[]} */
   const infinities = [];
   /** @param {unknown} part */
   const add = (part) => {
-    if (isObject(part)) objects.add(part);
+    if (isObject(part)) objects.push(part);
     else if (part === Infinity || part === -Infinity) infinities.push(part);
   };
   add(value);
-  // Iterating over a Set also visits what is added meanwhile.
+  // The loop also visits what is added meanwhile.
   for (const object of objects) Object.values(object).forEach(add);
   return { objects, infinities };
+}
+
+/**
+ * Whether `part` is anywhere inside `value`, which may have cycles by now.
+ * @param {unknown} value
+ * @param {unknown} part
+ */
+function contains(value, part) {
+  const seen = new Set([value]);
+  for (const object of seen)
+    for (const inner of Object.values(Object(object))) if (isObject(inner)) seen.add(inner);
+  return seen.has(part);
 }
 
 /**
@@ -134,10 +146,7 @@ export class UpdateCall {
       throw refusal(
         `update returned the items that splice removed. ${USE_BRACES} To keep a range, use slice.`,
       );
-    if (
-      isObject(result) &&
-      (this.#before.objects.has(result) || contentsOf(this.#argument).objects.has(result))
-    )
+    if (this.#before.objects.some((object) => object === result) || contains(this.#argument, result))
       throw refusal(
         `update returned a part of its argument. ${USE_BRACES} To keep only that part, return a copy.`,
       );

@@ -29,7 +29,7 @@ for (const [name, read] of Object.entries({
       for (const fallback of [{}, undefined]) assert.equal(await read(path, { fallback }), fallback);
     }
     await assert.rejects(read(dir, { fallback: 1 }), { code: "EISDIR" });
-    await assert.rejects(read(fileWith(" ".repeat((16 << 20) + 1)), { fallback: 1 }), { code: "EFBIG" });
+    await assert.rejects(read(fileWith(" ".repeat((128 << 20) + 1)), { fallback: 1 }), { code: "EFBIG" });
     assert.deepEqual(fs.readdirSync(dir), []);
   });
 

@@ -35,6 +35,15 @@ for (const name of ["updateJson", "updateJsonSync"]) {
       });
     }
 
+    test("does not write a value that is unchanged, however JavaScript reorders it", async () => {
+      const path = fileWith('{"b":1,"7":1.0,"b":2}');
+      const { ino } = fs.statSync(path);
+      await updateJson(path, (value) => value);
+      assert.equal(fs.statSync(path).ino, ino);
+      await updateJson(`${path}.new`, (value) => value, { initial: {}, onCorrupt: "reset" });
+      assert.deepEqual(filesIn(join(path, "..")), ["settings.json"]);
+    });
+
     test("refuses a result past the limit, which indentation alone may cause", async () => {
       const text = `{\n${" ".repeat(100_000)}"a": 1\n}`;
       const path = fileWith(text);

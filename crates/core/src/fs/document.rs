@@ -2,9 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde::Serialize;
-use ts_rs::TS;
-
 use super::atomic::{self, WriteOptions, write_if_unchanged};
 use super::snapshot::{Snapshot, retry_while_changed};
 use crate::format::json::{Commented, MAX_DOCUMENT_BYTES};
@@ -50,49 +47,30 @@ impl<'a> Document<'a> {
     }
 }
 
-/// What a file holds.
-#[derive(Debug, Serialize, TS)]
-#[serde(tag = "found", content = "value", rename_all = "camelCase")]
-pub enum Content {
-    /// It is missing, or has only white space and comments.
-    Nothing,
-    /// It does not parse, and the caller goes on without it.
-    Corrupt,
-    /// Its value.
-    Value(JsonBuf),
+/// `None` if the file is missing, or has only white space and comments.
+fn value_of(file: &Snapshot) -> Result<Option<JsonBuf>> {
+    Ok(Document::decode(file).parse()?.value().map(Json::to_buf))
 }
 
-fn content_of(file: &Snapshot) -> Result<Content> {
-    let document = Document::decode(file);
-    Ok(document.parse()?.value().map_or(Content::Nothing, |value| Content::Value(value.to_buf())))
-}
-
-/// A file's value. A caller that has a fallback gets no error for one that is missing, empty or damaged.
-pub async fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> Result<Content> {
+/// A file's value. A caller that has a fallback gets `None` for a file that is missing, empty or damaged.
+pub async fn read_json(io: &Io, path: &str, links: Links, has_fallback: bool) -> Result<Option<JsonBuf>> {
     if links == Links::Refuse {
         io.resolve_links(path, links).await?;
     }
     let file = Snapshot::read(io, path, MAX_DOCUMENT_BYTES).await?;
-    match content_of(&file).map_err(|error| error.at(path)) {
-        Ok(Content::Nothing) if !has_fallback => Err(if file.exists() {
-            Error::new(Code::BadJson, "the file is empty").on_line(1, 1).at(path)
-        } else {
-            Error::system(Code::NotFound, "open", path)
-        }),
-        Err(error) if has_fallback => {
-            io.log(&error);
-            Ok(Content::Corrupt)
+    match value_of(&file).map_err(|error| error.at(path)) {
+        outcome if has_fallback => Ok(io.log_err(outcome).flatten()),
+        Ok(None) if file.exists() => {
+            Err(Error::new(Code::BadJson, "the file is empty").on_line(1, 1).at(path))
         }
+        Ok(None) => Err(Error::system(Code::NotFound, "open", path)),
         outcome => outcome,
     }
 }
 
 /// [`read_json`] for a caller that goes on whatever happens.
 pub async fn read_or_log(io: &Io, path: &str) -> Option<JsonBuf> {
-    match io.log_err(read_json(io, path, Links::Follow, true).await)? {
-        Content::Value(value) => Some(value),
-        Content::Nothing | Content::Corrupt => None,
-    }
+    io.log_err(read_json(io, path, Links::Follow, true).await)?
 }
 
 /// What an update does with a file that does not parse.
@@ -104,10 +82,10 @@ pub enum OnCorrupt {
     Reset,
 }
 
-/// Reads a file for an update.
-pub async fn read(io: &Io, path: &str, on_corrupt: OnCorrupt) -> Result<Content> {
-    match Snapshot::read_settled(io, path, MAX_DOCUMENT_BYTES, content_of).await?.1 {
-        Err(_) if on_corrupt == OnCorrupt::Reset => Ok(Content::Corrupt),
+/// Reads a file's value for an update, or gives `None` if the update is to start afresh.
+pub async fn read(io: &Io, path: &str, on_corrupt: OnCorrupt) -> Result<Option<JsonBuf>> {
+    match Snapshot::read_settled(io, path, MAX_DOCUMENT_BYTES, value_of).await?.1 {
+        Err(_) if on_corrupt == OnCorrupt::Reset => Ok(None),
         outcome => outcome.map_err(|error| error.at(path)),
     }
 }
@@ -124,24 +102,27 @@ pub struct Change<'a> {
 }
 
 /// Writes the result of an update. If another program has changed the file since it was read, the change is applied
-/// to the new content, and the result is that merged value. Otherwise it is [`Content::Nothing`].
+/// to the new content, and the result is that merged value. An unchanged value is not written.
 pub async fn write(
     io: &Io,
     path: &str,
     change: Change<'_>,
     on_corrupt: OnCorrupt,
     options: WriteOptions<'_>,
-) -> Result<Content> {
+) -> Result<Option<JsonBuf>> {
     // What we write, we must be able to read again.
     let too_deep = |error: Error| Error::new(Code::BadArgument, error.about("the result of update").cause());
     let after = Json::parse(change.after).map_err(too_deep)?;
+    let is_unchanged = change.before.is_some_and(|before| json::same_tokens(before.text(), after.text()));
+    let may_reset = !change.was_in_file && on_corrupt == OnCorrupt::Reset;
+    if is_unchanged && !may_reset {
+        return Ok(None);
+    }
     let attempt = || async {
         let edit = |file: &Snapshot| apply(file, change, after);
         let (file, edited) = Snapshot::read_settled(io, path, MAX_DOCUMENT_BYTES, edit).await?;
         let (bytes, merged) = match edited {
-            Err(error)
-                if error.code() == Code::BadJson && !change.was_in_file && on_corrupt == OnCorrupt::Reset =>
-            {
+            Err(error) if error.code() == Code::BadJson && may_reset => {
                 let bytes = Document::decode(&file).encode(Commented::EMPTY.with_value(after)?)?;
                 set_aside(io, path, &file, options).await?;
                 (bytes, None)
@@ -150,10 +131,11 @@ pub async fn write(
                 let cause = "another program removed, emptied or damaged the file, and nothing was written";
                 return Err(Error::new(Code::Compromised, cause));
             }
+            Ok((bytes, merged)) if is_unchanged || bytes == file.bytes() => return Ok(merged),
             edited => edited?,
         };
         write_if_unchanged(io, path, &bytes, options, &file).await?;
-        Ok(merged.map_or(Content::Nothing, Content::Value))
+        Ok(merged)
     };
     retry_while_changed(io, attempt).await.map_err(|error| error.at(path))
 }
@@ -161,7 +143,10 @@ pub async fn write(
 /// The file's new bytes, and the merged value if the file has changed. A file that has lost its value is `EBADJSON`.
 fn apply(file: &Snapshot, change: Change<'_>, after: Json<'_>) -> Result<(Vec<u8>, Option<JsonBuf>)> {
     let document = Document::decode(file);
-    let current = document.parse()?;
+    let mut current = document.parse()?;
+    if let Some(before) = change.before {
+        current.share(before);
+    }
     let merged = match current.value() {
         Some(theirs) => json::rebase(change.before, after, theirs)?,
         None if change.was_in_file => return Err(Code::BadJson.into()),

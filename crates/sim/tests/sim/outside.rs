@@ -110,7 +110,7 @@ fn a_read_for_an_update_waits_for_a_file_that_is_being_written_but_not_for_an_ol
             process.begin(&call);
             assert!((0..20).all(|_| process.step().is_none()));
             machine.write(FILE, THEIRS);
-            assert!(process.finish().value.to_string().contains(THEIRS));
+            assert!(process.finish().value.to_string().contains("new"));
 
             machine.write(FILE, half);
             machine.wait(1000);

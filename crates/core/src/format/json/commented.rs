@@ -15,7 +15,7 @@ const DEFAULT_INDENT: &str = "  ";
 /// A valid text with at most one JSON value. It may have trailing commas, and `//`, `/* */` and `#` comments.
 pub struct Commented<'a> {
     text: &'a str,
-    /// `text` with spaces in place of comments and trailing commas, so that an offset means the same in both.
+    /// The value's text with spaces in place of comments and trailing commas, so that it has the same length.
     plain: Cow<'a, str>,
     /// Where the value is. It is empty if there is none.
     value: Range<usize>,
@@ -41,12 +41,27 @@ impl<'a> Commented<'a> {
         if !is_strict && !value.is_empty() {
             Json::check(&plain, MAX_DEPTH).map_err(|(cause, offset)| syntax_error(&cause, text, offset))?;
         }
+        let plain = match plain {
+            Cow::Borrowed(plain) => Cow::Borrowed(&plain[value.clone()]),
+            Cow::Owned(mut plain) => {
+                plain.truncate(value.end);
+                plain.drain(..value.start);
+                Cow::Owned(plain)
+            }
+        };
         Ok(Self { text, plain, value })
+    }
+
+    /// Frees our copy of the value if the caller has the same text, which for a large file is much memory.
+    pub(crate) fn share(&mut self, value: Json<'a>) {
+        if self.plain == value.text() {
+            self.plain = Cow::Borrowed(value.text());
+        }
     }
 
     /// The value as strict JSON, or `None` if the text has only white space and comments.
     pub fn value(&self) -> Option<Json<'_>> {
-        (!self.value.is_empty()).then(|| Json::trusted(&self.plain[self.value.clone()]))
+        (!self.value.is_empty()).then(|| Json::trusted(&self.plain))
     }
 
     /// The offset at which the value starts.
@@ -73,7 +88,7 @@ impl<'a> Commented<'a> {
 
     /// One level of indentation, as the value's second line shows it.
     fn indent(&self) -> &'a str {
-        let plain = &self.plain[self.value.clone()];
+        let plain = &self.plain;
         if plain.bytes().all(|byte| b"{}[] \t\r\n".contains(&byte)) {
             return DEFAULT_INDENT;
         }

@@ -21,6 +21,7 @@ pub use layout::pretty;
 pub use map::Map;
 pub use rebase::rebase;
 pub(crate) use splice::require_room;
+pub(crate) use tree::same_tokens;
 pub use tree::{Node, Object, Tree};
 pub use value::{Json, JsonBuf, MAX_DEPTH, Members, syntax_error};
 pub use write::{JsNumber, array_of, object, object_of, to_json, to_text};

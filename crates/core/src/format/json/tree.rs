@@ -155,7 +155,7 @@ impl std::hash::Hash for Node<'_> {
 }
 
 /// Whether two valid texts differ only in white space and in the spelling of scalars.
-pub(super) fn same_tokens(one: &str, other: &str) -> bool {
+pub(crate) fn same_tokens(one: &str, other: &str) -> bool {
     // Both texts are balanced, so neither can run out while the other has tokens left.
     one == other || tokens(one).zip(tokens(other)).all(|(a, b)| same_token(&one[a], &other[b]))
 }

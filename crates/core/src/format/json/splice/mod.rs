@@ -44,7 +44,8 @@ pub(super) fn splice(old: Option<(Json<'_>, &str)>, new: Json<'_>, style: Style<
         indent: style.indent,
         digits: Digits::of(old.root().text()),
         movable: Movable::new(source, &old, &new),
-        out: Output::new(source.len(), style.newline),
+        // With some room to spare, a large text is not copied for a small addition.
+        out: Output::new(source.len() + source.len() / 16, style.newline),
     };
     writer.value(old.root(), new.root(), Some(style.newline), false)?;
     writer.digits.check()?;

@@ -71,7 +71,13 @@ impl Process {
             return None;
         };
         self.job = None;
-        let envelope: Json = serde_json::from_str(&envelope).expect("an envelope is JSON");
+        // A value that is raw text follows the JSON, after a NUL.
+        let (json, raw) =
+            envelope.split_once('\0').map_or((&*envelope, None), |(json, raw)| (json, Some(raw)));
+        let mut envelope: Json = serde_json::from_str(json).expect("an envelope is JSON");
+        if let Some(raw) = raw {
+            envelope["value"] = raw.into();
+        }
         let error = envelope["error"].get(1).map(|details| json!({ "error": details["code"] }));
         let log = serde_json::from_value(envelope["log"].clone()).unwrap_or_default();
         Some(Outcome { value: error.unwrap_or_else(|| envelope["value"].clone()), log })

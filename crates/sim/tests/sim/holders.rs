@@ -260,7 +260,7 @@ fn updates_in_any_places_lose_nothing_and_the_dead_block_for_five_seconds_at_mos
                 calls if calls % 4 == 0 => lease(60_000),
                 calls if calls % 4 == 1 => json!(["read_document", FILE, "throw"]),
                 calls if calls % 4 == 2 => {
-                    commit(held(), &(value(own[calls - 1])["value"].as_u64()? + 1).to_string())
+                    commit(held(), &(value(own[calls - 1]).as_str()?.parse::<u64>().ok()? + 1).to_string())
                 }
                 _ => json!(["release_lock", held()["id"]]),
             })

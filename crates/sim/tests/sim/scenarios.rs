@@ -268,7 +268,7 @@ pub fn all() -> Vec<Scenario> {
         ),
         scenario("new file", nothing, write("mine"), write("mine"), file, json!("mine")),
         scenario("replaced file", old_file, write("mine"), write("theirs"), file, json!("mine")),
-        scenario("reset document", broken_document, document(), document(), file, json!("1\n")),
+        scenario("reset document", broken_document, document(), write("1\n"), file, json!("1\n")),
         scenario("first ack", nothing, add_ack("mine"), add_ack("mine"), acks, json!(["mine", null])),
         scenario(
             "first pause by hand",

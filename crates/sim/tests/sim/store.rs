@@ -172,6 +172,20 @@ fn an_evicted_holder_tries_again_and_harms_nothing_that_the_next_one_wrote() {
 }
 
 #[test]
+fn a_write_that_races_with_clear_keeps_its_folder_private() {
+    let was_cut = |&op: &usize| {
+        let machine = Machine::new(op as u64);
+        let Some(mut writer) = interrupt(machine.spawn(), &push(1), op) else { return false };
+        machine.spawn_in(OTHER_KERNEL).call(&json!(["store_clear", scope("one")]));
+        assert_eq!(writer.finish().value.get("error"), None, "at op {op}");
+        let permissions = machine.world().disk.permissions(&format!("{SCOPES}/session-one"));
+        assert!(permissions.is_none_or(|(mode, _)| mode == 0o700), "at op {op}");
+        true
+    };
+    assert!((0..).take_while(was_cut).count() > 10);
+}
+
+#[test]
 fn a_new_session_lists_a_large_store_only_once_in_a_round() {
     let machine = Machine::new(0);
     let mut process = machine.spawn();

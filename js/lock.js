@@ -40,7 +40,7 @@ const request = (path, options) =>
       ...checkOptions(options, "timeoutMs", "staleMs", "signal", "shared", "kernel", "failOpen", "onWarning"),
       followSymlinks: true,
     },
-    "indefinite",
+    "plain",
   );
 
 /** @param {Hold} hold */

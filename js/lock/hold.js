@@ -23,11 +23,11 @@ export class Hold {
   /**
    * @param {string | URL} path
    * @param {Options} options
-   * @param {Parameters<typeof lockRequest>[2]} tenure A lease has to commit through its `fence`.
+   * @param {Parameters<typeof lockRequest>[2]} kind A lease has to commit through its `fence`.
    */
-  constructor(path, { failOpen, onWarning = warn, ...rest }, tenure) {
+  constructor(path, { failOpen, onWarning = warn, ...rest }, kind) {
     checkFunction("onWarning", onWarning);
-    this.request = lockRequest(checkPath("path", path, failOpen), rest, tenure);
+    this.request = lockRequest(checkPath("path", path, failOpen), rest, kind);
     this.failOpen = checkFlag("failOpen", failOpen);
     this.onWarning = onWarning;
   }

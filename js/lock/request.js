@@ -13,19 +13,15 @@ import { abortError, monotonic, sleep } from "../support/wait.js";
 /**
  * @param {string} path
  * @param {{ timeoutMs?: number, staleMs?: number, signal?: AbortSignal, shared?: boolean, kernel?: boolean, followSymlinks?: boolean }} options
- * @param {Lock["tenure"]} tenure
+ * @param {Lock["kind"]} kind
  */
-export const lockRequest = (
+export const lockRequest = (path, { timeoutMs, staleMs, signal, shared, kernel, followSymlinks }, kind) => ({
   path,
-  { timeoutMs, staleMs, signal, shared, kernel, followSymlinks },
-  tenure,
-) => ({
-  path,
-  tenure,
+  kind,
   createParents: true,
   links: /** @type {Lock["links"]} */ (checkLinks(followSymlinks)),
   staleMs: checkNumber("staleMs", staleMs),
-  timeoutMs: checkNumber("timeoutMs", timeoutMs) ?? (tenure === "lease" ? LEASE_TIMEOUT_MS : LOCK_TIMEOUT_MS),
+  timeoutMs: checkNumber("timeoutMs", timeoutMs) ?? (kind === "lease" ? LEASE_TIMEOUT_MS : LOCK_TIMEOUT_MS),
   isDefaultTimeout: timeoutMs === undefined,
   signal: checkSignal(signal),
   mode: /** @type {Lock["mode"]} */ (checkFlag("shared", shared) ? "shared" : "exclusive"),

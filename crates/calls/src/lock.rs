@@ -24,12 +24,12 @@ args! {
 choices! {
     lock::Mode { "exclusive" => Exclusive, "shared" => Shared }
     lock::Mechanism { "claims" => Claims, "kernel" => Kernel }
-    lock::Tenure { "indefinite" => Indefinite, "lease" => Lease }
+    lock::ClaimKind { "plain" => Plain, "lease" => Lease }
     Links { "follow" => Follow, "refuse" => Refuse }
 }
 
 options! {
-    lock::Options { mode, mechanism, links = Links::Follow, tenure, stale_ms, create_parents = true, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
+    lock::Options { mode, mechanism, links = Links::Follow, kind, stale_ms, create_parents = true, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
 }
 
 calls! {

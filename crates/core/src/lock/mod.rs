@@ -13,7 +13,7 @@ mod wait;
 pub use self::fence::Fence;
 pub use self::holder::{HolderInfo, RENEW_MS, holders};
 use self::wait::Wait;
-pub use self::wait::{DEFAULT_TIMEOUT_MS, Inodes, LEASE_TIMEOUT_MS, Mechanism, Mode, Options, Tenure};
+pub use self::wait::{ClaimKind, DEFAULT_TIMEOUT_MS, Inodes, LEASE_TIMEOUT_MS, Mechanism, Mode, Options};
 use crate::sys::{Code, Error, Io, Op, Result, path};
 
 /// A lock that is held.

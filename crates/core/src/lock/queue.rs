@@ -21,7 +21,7 @@ use super::folder::{hide_from_git, remove_if_unused};
 use super::pace::Pace;
 use super::role::Role;
 use super::survey::Survey;
-use super::wait::{BEHIND_THIS_THREAD, HELD_BY_THIS_PROCESS, Mode, Options, Tenure, Wait};
+use super::wait::{BEHIND_THIS_THREAD, ClaimKind, HELD_BY_THIS_PROCESS, Mode, Options, Wait};
 use crate::owner::{Tag, Witness, orphans, sibling, temp};
 use crate::sys::{Access, Code, Durability, File, Io, Parents, Result, if_present};
 
@@ -179,7 +179,7 @@ impl Waiter<'_> {
 
     async fn make_claim(&mut self) -> Result<bool> {
         let role =
-            if self.options.tenure == Tenure::Lease { Role::Lease } else { Role::Claim(self.options.mode) };
+            if self.options.kind == ClaimKind::Lease { Role::Lease } else { Role::Claim(self.options.mode) };
         let claim = role.path(&self.folder, &self.tag);
         self.io.note_claim(&claim);
         let made = Witness::access(self.io) == Access::Hold && self.make_witness(&claim).await?

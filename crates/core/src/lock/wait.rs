@@ -27,13 +27,13 @@ pub enum Mechanism {
     Kernel,
 }
 
-/// Whose code runs under a lock, which decides what becomes of a holder that cannot be asked.
+/// The kind of claim to make, which decides how soon a holder that cannot be asked is evicted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tenure {
-    /// A caller's, which cannot be fenced. Its claim stays.
+pub enum ClaimKind {
+    /// For a caller's own code, which nothing stops once it is evicted. So the claim lasts until `stale_ms`.
     #[default]
-    Indefinite,
-    /// Ours, which commits through a [`Fence`](super::Fence). Its claim goes when it is not renewed.
+    Plain,
+    /// For our own writes, which commit through a [`Fence`](super::Fence). So a few seconds are enough.
     Lease,
 }
 
@@ -46,8 +46,8 @@ pub struct Options {
     pub mechanism: Mechanism,
     /// Whether the path may be a symbolic link.
     pub links: Links,
-    /// Whose code will hold it.
-    pub tenure: Tenure,
+    /// A plain claim or a lease.
+    pub kind: ClaimKind,
     /// Evict a holder that cannot be asked, once its claim has gone unrenewed for this long.
     /// `None` stands for the more careful default in `holder.rs`.
     pub stale_ms: Option<f64>,

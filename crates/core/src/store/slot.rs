@@ -8,7 +8,7 @@ use super::head::{Head, Header, PART_BYTES, Parts};
 use super::layout;
 use crate::format::{Json, JsonBuf, json};
 use crate::fs::{WriteOptions, write_atomic};
-use crate::lock::{self, Fence, Guard, Tenure};
+use crate::lock::{self, ClaimKind, Fence, Guard};
 use crate::sys::{Code, Entry, Error, Io, Links, MAX_FILE_BYTES, Result, if_present, path};
 
 pub(super) const PRIVATE_FOLDER: u32 = 0o700;
@@ -61,8 +61,8 @@ impl<'a> Slot<'a> {
 
     /// Takes the key's lease. A `timeout_ms` of zero tries once.
     pub(super) async fn lock(&self, timeout_ms: u64) -> Result<Guard> {
-        let (tenure, links) = (Tenure::Lease, Links::Refuse);
-        let options = lock::Options { tenure, links, timeout_ms, blocking: true, ..Default::default() };
+        let (kind, links) = (ClaimKind::Lease, Links::Refuse);
+        let options = lock::Options { kind, links, timeout_ms, blocking: true, ..Default::default() };
         lock::acquire(self.io, &self.path, &options).await
     }
 

@@ -44,7 +44,7 @@ fn acquire(options: Value) -> Value {
 }
 
 fn lease(timeout_ms: u64) -> Value {
-    acquire(json!({ "tenure": "lease", "timeout_ms": timeout_ms }))
+    acquire(json!({ "kind": "lease", "timeout_ms": timeout_ms }))
 }
 
 fn commit(held: &Value, text: &str) -> Value {
@@ -279,7 +279,7 @@ fn appends_in_any_places_lose_no_line() {
     for_seeds("appends in places", 500, |seed| {
         let machine = Machine::new(seed);
         machine.write(FILE, "old\n".repeat(500));
-        let options = lock(json!({ "tenure": "lease", "timeout_ms": 60_000 }));
+        let options = lock(json!({ "kind": "lease", "timeout_ms": 60_000 }));
         let history = run_in(&machine, seed, &some_places(seed), &mut |random, own| {
             let line = format!("{:016x}", random.u64(..));
             (own.len() < 3).then(|| json!(["append_line", FILE, line, { "max_bytes": 2050 }, options]))

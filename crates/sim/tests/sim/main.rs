@@ -30,7 +30,7 @@ fn full_log() -> String {
 /// The options of an async call that tries once for the default lock, but for `changes`.
 fn lock(changes: Value) -> Value {
     let mut options = json!({
-        "mode": "exclusive", "mechanism": "claims", "tenure": "indefinite", "timeout_ms": 0, "waited_ms": 0,
+        "mode": "exclusive", "mechanism": "claims", "kind": "plain", "timeout_ms": 0, "waited_ms": 0,
         "blocking": false, "behind_own_thread": false,
     });
     changes.as_object().unwrap().iter().for_each(|(name, value)| options[name] = value.clone());

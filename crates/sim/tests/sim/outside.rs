@@ -34,7 +34,7 @@ fn begin(which: usize) -> (Machine, Process) {
     let machine = Machine::new(0);
     machine.write(FILE, BEFORE);
     let mut process = machine.spawn();
-    let held = process.call(&json!(["acquire_lock", FILE, lock(json!({ "tenure": "lease" }))]));
+    let held = process.call(&json!(["acquire_lock", FILE, lock(json!({ "kind": "lease" }))]));
     process.begin(&commits(&held["claim"])[which]);
     (machine, process)
 }

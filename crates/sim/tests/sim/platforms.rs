@@ -22,7 +22,7 @@ fn write(text: &str) -> Value {
 }
 
 fn append_line(line: &str, max_bytes: u64) -> Value {
-    json!(["append_line", FILE, line, { "max_bytes": max_bytes }, lock(json!({ "tenure": "lease" }))])
+    json!(["append_line", FILE, line, { "max_bytes": max_bytes }, lock(json!({ "kind": "lease" }))])
 }
 
 /// Freezes `first` at each of its steps while `second` runs, and counts the runs after which `is_harmed`.

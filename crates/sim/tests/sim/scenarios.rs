@@ -141,7 +141,7 @@ fn lines(machine: &Machine, _: &mut Process) -> Value {
 }
 
 fn append_line(line: &str, mechanism: &str) -> Value {
-    let lock = lock(json!({ "timeout_ms": 2000, "mechanism": mechanism, "tenure": "lease" }));
+    let lock = lock(json!({ "timeout_ms": 2000, "mechanism": mechanism, "kind": "lease" }));
     json!(["append_line", "/d/file", line, { "max_bytes": 16 }, lock])
 }
 

@@ -126,7 +126,7 @@ fn no_line_is_lost_while_every_append_rotates() {
 }
 
 /// A stretch of ticks in which a process was sure to hold a lock.
-struct Tenure {
+struct Period {
     from: usize,
     to: usize,
     shared: bool,
@@ -134,20 +134,20 @@ struct Tenure {
 
 /// Checks scripts that take a lock, make one more call, and release it.
 pub fn assert_exclusive(history: &History, holds: impl Fn(&Event) -> Option<bool>) {
-    let mut tenures = Vec::new();
+    let mut periods = Vec::new();
     for (index, event) in history.events.iter().enumerate() {
         if let (Some((from, _)), Some(shared)) = (&event.ended, holds(event)) {
             let release =
                 history.events[index + 1..].iter().filter(|later| later.process == event.process).nth(1);
-            tenures.push(Tenure {
+            periods.push(Period {
                 from: *from,
                 to: release.map_or(history.died[event.process], |e| e.began),
                 shared,
             });
         }
     }
-    for (index, one) in tenures.iter().enumerate() {
-        for other in &tenures[..index] {
+    for (index, one) in periods.iter().enumerate() {
+        for other in &periods[..index] {
             let apart = one.to < other.from || other.to < one.from;
             assert!(apart || (one.shared && other.shared), "two holders: {}", list(&history.events));
         }

@@ -92,7 +92,8 @@ export async function recordDiagnostic(dir, sessionId, diagnostic, options) {
     const maxBytes = checkNumber("maxBytes", checkOptions(options, "maxBytes").maxBytes) ?? 262_144;
     const path = calls.diagnosticPath(checkPath("dir", dir), String(sessionId || ""));
     const json = JSON.stringify(diagnostic, lenient()) ?? "null";
-    const request = lockRequest(path, { timeoutMs: LOCK_TIMEOUT_MS }, "lease");
+    // A short timeout, but still a default one, which a burst of this thread's own diagnostics does not use up.
+    const request = { ...lockRequest(path, {}, "lease"), timeoutMs: LOCK_TIMEOUT_MS };
     (await callInTurn(request, "recordDiagnostic", json, maxBytes)).leave();
   } catch (error) {
     debug(error);

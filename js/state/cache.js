@@ -30,5 +30,8 @@ export async function setCachedConcerns(markerDir, cacheKey, value) {
 
 /** @param {string} markerDir */
 export async function evictCacheOldest(markerDir) {
-  await ifFolder(markerDir, (dir) => inTurn(`cache ${dir}`, () => asyncCalls.evictCacheOldest(dir)));
+  await ifFolder(markerDir, evict);
 }
+
+/** @param {string} dir */
+const evict = (dir) => inTurn(`cache ${dir}`, () => asyncCalls.evictCacheOldest(dir));

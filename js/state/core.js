@@ -17,11 +17,14 @@ export const folder = (markerDir) => absolute(checkString("markerDir", markerDir
 
 /**
  * A call on a project that must never break a hook: a wrong `markerDir` gives `undefined`.
+ * It takes the call's arguments and not a closure, which webpack's minifier would move in here and get wrong.
+ * @template {unknown[]} Args
  * @template T
  * @param {string} markerDir
- * @param {(dir: string) => T} call
+ * @param {(dir: string, ...args: Args) => T} call
+ * @param {Args} args
  */
-export function ifFolder(markerDir, call) {
+export function ifFolder(markerDir, call, ...args) {
   const dir = quietly(() => folder(markerDir));
-  return dir === undefined ? undefined : call(dir);
+  return dir === undefined ? undefined : call(dir, ...args);
 }

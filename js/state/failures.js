@@ -16,7 +16,7 @@ export const readFailureCount = (markerDir) => ifFolder(markerDir, calls.readFai
  * @returns {number} The new count.
  */
 export const recordReviewFailure = (markerDir, reason) =>
-  ifFolder(markerDir, (dir) => calls.recordReviewFailure(dir, toJson(clampReason(String(reason))))) ?? 1;
+  ifFolder(markerDir, calls.recordReviewFailure, toJson(clampReason(String(reason)))) ?? 1;
 
 /** @param {string} markerDir */
 export function clearReviewFailures(markerDir) {

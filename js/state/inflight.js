@@ -46,7 +46,7 @@ function handOnAtExit() {
 export function tryAcquireInflightLock(markerDir, filePath, ttlMs) {
   const lockPath = inflightLockPath(markerDir, filePath);
   const [file, shown] = [checkData("filePath", filePath), toJson(String(filePath))];
-  const attempt = ifFolder(markerDir, (dir) => calls.tryAcquireInflightLock(dir, file, shown, Number(ttlMs)));
+  const attempt = ifFolder(markerDir, calls.tryAcquireInflightLock, file, shown, Number(ttlMs));
   if (attempt === "acquired" || attempt === "recovered") handOnAtExit();
   if (attempt === "acquired") return { acquired: true, lockPath };
   if (attempt === "recovered") return { acquired: true, lockPath, recoveredStale: true };

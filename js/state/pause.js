@@ -53,7 +53,7 @@ export function writeAutoPause(markerDir, { kind, reason, resetHint }) {
     resetHint: toJson(resetHint || undefined),
     pluginVersion: toJson(readPluginVersion() || undefined),
   };
-  return ifFolder(markerDir, (dir) => calls.writeAutoPause(dir, cause)) ?? false;
+  return ifFolder(markerDir, calls.writeAutoPause, cause) ?? false;
 }
 
 /**
@@ -68,7 +68,7 @@ export function clearAutoPause(markerDir, expected) {
     Object(value) === value || typeof value === "bigint" ? {} : value;
   const judged = expected &&
     typeof expected === "object" && { kind: scalar(expected.kind), at: scalar(expected.at) };
-  return ifFolder(markerDir, (dir) => calls.clearAutoPause(dir, judged ? toJson(judged) : null)) ?? false;
+  return ifFolder(markerDir, calls.clearAutoPause, judged ? toJson(judged) : null) ?? false;
 }
 
 /**

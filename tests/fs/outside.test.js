@@ -6,6 +6,9 @@ import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import * as api from "codex-pair-state/fs";
 import { filesIn, read, tempDir, write } from "../support/files.js";
+import { BACKEND } from "../support/processes.js";
+
+const onWasm = { skip: BACKEND !== "wasm" && "the addon makes both calls on one thread" };
 
 /** The value that was read, what the other program saves, what the callback makes, and the result. */
 const MERGED = [
@@ -89,3 +92,24 @@ for (const name of ["updateJson", "updateJsonSync"]) {
     });
   });
 }
+
+test("no turn of the event loop lies between the last look at the file and the rename", onWasm, async (t) => {
+  const { stat } = fs;
+  t.after(() => Object.assign(fs, { stat }));
+  let saves = 0;
+  // The other program saves while the answer to the first async stat of the file is on its way, then the second, …
+  for (let chosen = 1; saves === chosen - 1; chosen++) {
+    const path = write(join(tempDir(), "settings.json"), "{}");
+    let looks = 0;
+    fs.stat = (file, done) =>
+      stat(file, (...answer) => {
+        if (file === path && ++looks === chosen) write(path, `{"theirs":${++saves}}`);
+        done(...answer);
+      });
+    await api.updateJson(path, (settings) => {
+      settings.ours = true;
+    });
+    assert.deepEqual(JSON.parse(read(path)), { ...(looks >= chosen && { theirs: chosen }), ours: true });
+  }
+  assert.ok(saves > 0);
+});

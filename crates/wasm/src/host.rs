@@ -1,6 +1,7 @@
 //! The WASM host: it hands each `Op` to JavaScript, and suspends the call until the answers come.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::Poll;
 
 use codex_pair_calls::Value;
@@ -31,6 +32,8 @@ extern "C" {
 pub struct WasmHost {
     /// What JavaScript answered to the last request.
     pub answers: Mutex<Option<Vec<Value>>>,
+    /// See [`Host::set_blocking`].
+    pub is_blocking: AtomicBool,
 }
 
 impl Host for WasmHost {
@@ -53,6 +56,10 @@ impl Host for WasmHost {
 
     fn allow_late_close(&self, file: Handle) {
         allow_late_close(file);
+    }
+
+    fn set_blocking(&self, blocking: bool) {
+        self.is_blocking.store(blocking, Relaxed);
     }
 
     fn is_native(&self) -> bool {

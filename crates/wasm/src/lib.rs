@@ -6,6 +6,7 @@
 
 mod host;
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Waker};
 
@@ -81,6 +82,12 @@ impl Call {
         let thread = THREAD.get().expect("the module is attached").clone();
         let host = Arc::new(WasmHost::default());
         Self { job: codex_pair_calls::start(name, args.0, host.clone(), thread), host }
+    }
+
+    /// Whether the operations that it has just asked for must be performed at once.
+    #[wasm_bindgen(getter, js_name = isBlocking)]
+    pub fn is_blocking(&self) -> bool {
+        self.host.is_blocking.load(Relaxed)
     }
 
     /// Runs until the call ends, and gives its envelope, or until it has asked for more operations.

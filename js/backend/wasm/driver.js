@@ -47,9 +47,12 @@ export function bind(glue, binary, path) {
           // A call that sleeps is waiting for a lock, so it gives its place to those that may hold it.
           const sleeps = step.ops[0].op === "sleep";
           if (sleeps) gate.leave();
-          const answers = await Promise.all(
-            step.ops.map((op) => new Promise((resolve) => answerAsync(op, signal, resolve))),
-          );
+          const answers =
+            step.isBlocking && !sleeps
+              ? step.ops.map(answerSync)
+              : await Promise.all(
+                  step.ops.map((op) => new Promise((resolve) => answerAsync(op, signal, resolve))),
+                );
           if (sleeps) await gate.enter();
           step = advance(answers.flat());
         }
@@ -86,8 +89,14 @@ function start(glue, name, args) {
     try {
       call ??= new glue.Call(name, toValues(glue, args));
       const envelope = call.advance(answers && toValues(glue, answers));
+      const { isBlocking } = call;
       if (envelope) call.free();
-      return { envelope, ops: requested.ops.splice(0), lateCloses: requested.lateCloses.splice(0) };
+      return {
+        envelope,
+        isBlocking,
+        ops: requested.ops.splice(0),
+        lateCloses: requested.lateCloses.splice(0),
+      };
     } catch (cause) {
       requested.ops.length = 0;
       if (name !== CLEAN_UP) quietly(() => runSync(glue, CLEAN_UP, []));

@@ -167,7 +167,11 @@ impl<'a> Replacement<'a> {
         }
         // Last before the rename, because whatever is saved between the two is lost.
         let check = || async {
-            if let Some(expected) = self.expected { expected.check(io, target).await } else { Ok(()) }
+            if let Some(expected) = self.expected {
+                expected.check(io, target).await.map(Some)
+            } else {
+                Ok(None)
+            }
         };
         let Err(error) = temp::rename_if(io, &self.path, target, self.options.durability(), check).await
         else {

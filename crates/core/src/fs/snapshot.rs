@@ -4,7 +4,7 @@
 //! then write. So a rewrite compares the file with its snapshot just before the rename, and starts again if the
 //! two differ. A save between that comparison and the rename is still lost: no system call does both at once.
 
-use crate::sys::{Code, Error, Io, Result, Stat, Stopwatch, failed_with};
+use crate::sys::{Blocking, Code, Error, Io, Result, Stat, Stopwatch, failed_with};
 
 /// How long another program may take from truncating or removing a file to having written it again.
 const SAVE_MS: u64 = 200;
@@ -64,27 +64,27 @@ impl Snapshot {
         self.stat.is_some()
     }
 
-    /// Fails with [`Code::Changed`] unless the file at `path` still has this content.
-    pub(super) async fn check(&self, io: &Io, path: &str) -> Result<()> {
-        if self.is_current(io, path).await? { Ok(()) } else { Err(Code::Changed.into()) }
-    }
-
-    async fn is_current(&self, io: &Io, path: &str) -> Result<bool> {
-        // Timestamps are too coarse to show every write, so the bytes are compared. The two `stat`s around that
-        // show a write during the comparison.
+    /// Fails with [`Code::Changed`] unless the file at `path` still has this content. Rename before dropping the result.
+    pub(super) async fn check<'a>(&self, io: &'a Io, path: &str) -> Result<Blocking<'a>> {
+        // Timestamps are too coarse to show every write, so the bytes are compared. The `stat`s before and after
+        // that show a write during the comparison.
         let version = |stat: Stat| (stat.inode, stat.size, stat.modified_ms);
-        let Some(before) = io.stat(path).await? else { return Ok(!self.exists()) };
-        if !self.exists() || before.size != self.bytes.len() as u64 {
-            return Ok(false);
+        let (before, opened) = (io.stat(path).await?, io.open_to_read(path).await?);
+        let size = self.stat.map(|_| self.bytes.len() as u64);
+        if before.map(|stat| stat.size) != size || opened.is_some() != self.exists() {
+            return Err(Code::Changed.into());
         }
-        let Some((file, _)) = io.open_to_read(path).await? else { return Ok(false) };
-        for (index, chunk) in self.bytes.chunks(COMPARE_BYTES).enumerate() {
-            if file.read_at(io, (index * COMPARE_BYTES) as u64, chunk.len()).await? != chunk {
-                return Ok(false);
+        if let Some((file, _)) = &opened {
+            for (index, chunk) in self.bytes.chunks(COMPARE_BYTES).enumerate() {
+                if file.read_at(io, (index * COMPARE_BYTES) as u64, chunk.len()).await? != chunk {
+                    return Err(Code::Changed.into());
+                }
             }
         }
         // The file is still open, so a replacement cannot have got its inode number.
-        Ok(io.stat(path).await?.map(version) == Some(version(before)))
+        let blocking = io.blocking();
+        let is_same = io.stat(path).await?.map(version) == before.map(version);
+        is_same.then_some(blocking).ok_or(Code::Changed.into())
     }
 }
 

@@ -149,7 +149,7 @@ pub async fn rename(io: &Io, source: &str, target: &str, durability: Durability)
 }
 
 /// Like [`rename`], but `check` has to pass right before the move.
-pub(crate) async fn rename_if<F: Future<Output = Result<()>>>(
+pub(crate) async fn rename_if<T, F: Future<Output = Result<T>>>(
     io: &Io,
     source: &str,
     target: &str,

@@ -30,6 +30,9 @@ pub trait Host: Send + Sync {
     /// Allows the host to close this file in the background, because that will take long.
     fn allow_late_close(&self, _file: Handle) {}
 
+    /// While this is on, the host answers each op at once, even in an async call. The native host always does.
+    fn set_blocking(&self, _blocking: bool) {}
+
     /// Whether it can make system calls that `node:fs` lacks, such as that of [`Op::TryLock`].
     fn is_native(&self) -> bool;
 

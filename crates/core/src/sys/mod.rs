@@ -13,4 +13,4 @@ pub mod retry;
 mod stopwatch;
 
 pub use self::{error::*, file::*, host::*, io::*, process::*};
-pub(crate) use self::{folder::*, permissions::initial_mode, stopwatch::*};
+pub(crate) use self::{folder::*, permissions::initial_mode, rename::Blocking, stopwatch::*};

@@ -4,15 +4,30 @@ use super::error::{Code, Error, Result};
 use super::host::{Access, Kind, Op};
 use super::io::Io;
 
+/// While this lives, nothing else of the caller's thread runs between one op and the next.
+pub(crate) struct Blocking<'a>(&'a Io);
+
+impl Drop for Blocking<'_> {
+    fn drop(&mut self) {
+        self.0.host.set_blocking(false);
+    }
+}
+
 impl Io {
+    /// For the last look at a file and the rename over it, which must follow each other within microseconds.
+    pub(crate) fn blocking(&self) -> Blocking<'_> {
+        self.host.set_blocking(true);
+        Blocking(self)
+    }
+
     /// Moves a file over whatever file is at `to`. An error names `to`.
     pub async fn rename(&self, from: &str, to: &str) -> Result<()> {
         self.rename_if(from, to, || async { Ok(()) }).await
     }
 
-    /// Like [`rename`](Self::rename), but `check` has to pass right before each try.
+    /// Like [`rename`](Self::rename), but `check` has to pass right before each try, and its result lives through that try.
     /// On Windows the tries may go on for seconds, while the program that has the file open changes it.
-    pub(crate) async fn rename_if<F: Future<Output = Result<()>>>(
+    pub(crate) async fn rename_if<T, F: Future<Output = Result<T>>>(
         &self,
         from: &str,
         to: &str,
@@ -21,8 +36,9 @@ impl Io {
         let (op, mut failed, mut was_read_only) = (Op::Rename { from, to }, 0, false);
         let tries = async {
             loop {
-                check().await?;
+                let checked = check().await?;
                 let Err(code) = self.perform_once(op).await else { return Ok(()) };
+                drop(checked);
                 // Windows replaces no read-only file, where other systems ask only for a writable folder.
                 if self.is_windows()
                     && code == Code::NotPermitted

@@ -30,7 +30,7 @@ export function loadAnyBackend() {
  * @param {string} project
  * @param {string} [backendError] What `loadAnyBackend` returned.
  */
-export function surroundings(project, backendError) {
+export function environment(project, backendError) {
   const variables = [maxLogBytes, quotaPauseTtl, failuresPauseTtl];
   const refusals = calls.writtenPaths(project).map((path) => [path, refusalToWrite(path)]);
   return {

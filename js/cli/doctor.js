@@ -2,7 +2,7 @@
 
 import { backendInfo } from "../state.js";
 import { calls } from "./core.js";
-import { addonProblem, loadAnyBackend, platformHasAddon, surroundings } from "./diagnosis.js";
+import { addonProblem, environment, loadAnyBackend, platformHasAddon } from "./diagnosis.js";
 import { placeOf } from "./entries.js";
 import { commandLine, findProject, shortPath } from "./project.js";
 import { paint, print, printHint, printJson, printWrapped } from "./terminal.js";
@@ -23,10 +23,10 @@ export const doctor = {
   run(options) {
     const backendError = loadAnyBackend();
     const project = findProject(options);
-    const around = surroundings(project, backendError);
+    const env = environment(project, backendError);
     const { findings, fixed } = options.fix
-      ? calls.fix(project, around)
-      : { findings: calls.examine(project, around), fixed: [] };
+      ? calls.fix(project, env)
+      : { findings: calls.examine(project, env), fixed: [] };
     const backend = backendInfo();
     if (findings.length > 0) process.exitCode = 1;
     if (options.json) return printJson({ project, backend, findings, fixed });

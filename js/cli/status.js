@@ -2,7 +2,7 @@
 
 import * as state from "../state.js";
 import { calls } from "./core.js";
-import { loadAnyBackend, surroundings } from "./diagnosis.js";
+import { environment, loadAnyBackend } from "./diagnosis.js";
 import { brief, endOf, fileOf, outcomeOf, problemOf, progressOf } from "./entries.js";
 import { commandLine, findProject, shortPath } from "./project.js";
 import { print, printHint, printJson, printRows, printWrapped } from "./terminal.js";
@@ -28,7 +28,7 @@ export const status = {
     // A program that reads the JSON learns of a bad CODEX_PAIR_BACKEND from the exit status.
     const backendError = options.json ? undefined : loadAnyBackend();
     const project = findProject(options);
-    const overview = calls.overview(project, surroundings(project, backendError));
+    const overview = calls.overview(project, environment(project, backendError));
     const { answer, status: now, ...evidence } = overview;
     if (options.json) return printJson({ ...now, project, answer, ...evidence });
 

@@ -5,9 +5,9 @@ use codex_pair_core::state::log::Excerpt;
 use codex_pair_core::state::{Project, log};
 use codex_pair_core::sys::{Io, locked};
 use codex_pair_inspect::acks::{self, Resolution};
-use codex_pair_inspect::doctor::{self, Depth, Finding, Report, Surroundings};
+use codex_pair_inspect::doctor::{self, Depth, Environment, Finding, Report};
 use codex_pair_inspect::findings::{self, Concern, Findings};
-use codex_pair_inspect::follow::News;
+use codex_pair_inspect::follow::NewEntries;
 use codex_pair_inspect::log::Filter;
 use codex_pair_inspect::nested::{self, Nested};
 use codex_pair_inspect::pause::PauseLimits;
@@ -24,17 +24,17 @@ use crate::thread::Thread;
 options! {
     Filter { since, files }
     Question<'a> { file, name, project, disabled, pause_limits }
-    Surroundings<'a> { bad_variables, disabled, backend_error, native_error, refusals, pause_limits }
+    Environment<'a> { bad_variables, disabled, backend_error, native_error, refusals, pause_limits }
     PauseLimits<'a> { quota_ttl, failures_ttl, plugin_version }
 }
 
 calls! {
     fn written_paths(project: Project) -> Vec<String> { doctor::written_paths(&project).await }
-    fn overview(project: Project, around: Surroundings) -> Overview { status::overview(&project, around).await }
-    fn examine(project: Project, around: Surroundings) -> Vec<Finding> {
-        doctor::examine(&project, around, Depth::Full).await
+    fn overview(project: Project, env: Environment) -> Overview { status::overview(&project, env).await }
+    fn examine(project: Project, env: Environment) -> Vec<Finding> {
+        doctor::examine(&project, env, Depth::Full).await
     }
-    fn fix(project: Project, around: Surroundings) -> Report { doctor::fix(&project, around).await }
+    fn fix(project: Project, env: Environment) -> Report { doctor::fix(&project, env).await }
 
     fn explain(io: &Io, question: Question) -> Explanation { why::explain(io, question).await? }
     fn missing_project(io: &Io, folder: &str) -> Option<MissingProject> { worktree::missing_project(io, folder).await }
@@ -50,10 +50,10 @@ calls! {
     fn acknowledged_concerns(project: Project) -> Vec<Concern> { acks::concerns(&project).await? }
 
     fn filter_log(project: Project, limit: usize, filter: Filter) -> Excerpt { log::read(&project, limit, &filter).await? }
-    fn follow_log(thread: &Thread, project: Project, limit: usize, filter: Filter) -> News {
+    fn follow_log(thread: &Thread, project: Project, limit: usize, filter: Filter) -> NewEntries {
         let mut tail = std::mem::take(&mut *locked(&thread.tail));
-        let news = tail.look(&project, limit, &filter).await?;
+        let found = tail.look(&project, limit, &filter).await?;
         *locked(&thread.tail) = tail;
-        news
+        found
     }
 }

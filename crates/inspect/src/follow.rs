@@ -5,8 +5,8 @@ use codex_pair_core::state::layout::LOG;
 use codex_pair_core::state::log::Matcher;
 use codex_pair_core::sys::{File, Io, Result, Stat};
 
-pub use crate::news::News;
-use crate::news::news;
+pub use crate::new_entries::NewEntries;
+use crate::new_entries::new_entries;
 
 /// Of a log that is larger when it is opened, the start is left out.
 const MAX_BACKLOG_BYTES: u64 = 16 << 20;
@@ -22,7 +22,12 @@ pub struct Tail {
 
 impl Tail {
     /// The newest `limit` matches among the entries that the last call did not see.
-    pub async fn look(&mut self, project: &Project<'_>, limit: usize, wanted: &impl Matcher) -> Result<News> {
+    pub async fn look(
+        &mut self,
+        project: &Project<'_>,
+        limit: usize,
+        wanted: &impl Matcher,
+    ) -> Result<NewEntries> {
         let io = project.io;
         let (file, stat) = io.open_to_read(&project.path(LOG)).await?.unzip();
         let replaced = self.stat.map(|last| last.inode) != stat.map(|now| now.inode);
@@ -34,9 +39,9 @@ impl Tail {
         match file.as_ref().zip(stat) {
             None => self.content.clear(),
             Some((file, now)) if stat != self.stat => {
-                let mut news = self.advance(io, file, now.size, replaced).await?;
-                seen.append(&mut news.entries);
-                overrun = news.overrun;
+                let mut found = self.advance(io, file, now.size, replaced).await?;
+                seen.append(&mut found.entries);
+                overrun = found.overrun;
             }
             Some(_) => {}
         }
@@ -48,14 +53,14 @@ impl Tail {
                 entries.push(entry);
             }
         }
-        Ok(News { entries: entries.split_off(entries.len().saturating_sub(limit)), overrun })
+        Ok(NewEntries { entries: entries.split_off(entries.len().saturating_sub(limit)), overrun })
     }
 
-    async fn advance(&mut self, io: &Io, file: &File, size: u64, replaced: bool) -> Result<News> {
+    async fn advance(&mut self, io: &Io, file: &File, size: u64, replaced: bool) -> Result<NewEntries> {
         if replaced || size < self.start + self.content.len() as u64 {
             self.start = size.saturating_sub(MAX_BACKLOG_BYTES);
         }
         let now = file.read_at(io, self.start, (size - self.start) as usize).await?;
-        Ok(news(&std::mem::replace(&mut self.content, now), &self.content, replaced))
+        Ok(new_entries(&std::mem::replace(&mut self.content, now), &self.content, replaced))
     }
 }

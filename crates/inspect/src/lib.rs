@@ -6,7 +6,7 @@ pub mod findings;
 pub mod follow;
 pub mod log;
 pub mod nested;
-mod news;
+mod new_entries;
 mod paths;
 pub mod pause;
 mod plugin;

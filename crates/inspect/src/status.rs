@@ -11,7 +11,7 @@ use codex_pair_core::sys::Result;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::doctor::{self, Depth, Finding, Surroundings};
+use crate::doctor::{self, Depth, Environment, Finding};
 use crate::findings::{Collector, Concern, Findings};
 use crate::pause::{self, PauseTimes};
 use crate::plugin::entry::{Entry, Outcome};
@@ -104,7 +104,7 @@ struct LastEntries {
 }
 
 /// Looks at everything but the log's damage.
-pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overview {
+pub async fn overview(project: &Project<'_>, env: Environment<'_>) -> Overview {
     // Read in the order in which an edit moves through them, so that one which moves meanwhile is not missed.
     let mut debouncing = records::debouncing(project).await;
     let status = status::read(project).await;
@@ -115,17 +115,17 @@ pub async fn overview(project: &Project<'_>, around: Surroundings<'_>) -> Overvi
         debouncing.edits.into_iter().filter(|edit| !edit.is_overdue).map(|edit| edit.burst).collect();
     let not_understood = debouncing.not_understood.into_iter().map(|record| record.path).collect();
     let term = match &status.pause {
-        Some(pause) => Some(pause::times(project, pause, around.pause_limits).await),
+        Some(pause) => Some(pause::times(project, pause, env.pause_limits).await),
         None => None,
     };
-    let mut problems = doctor::examine(project, around, Depth::Quick).await;
+    let mut problems = doctor::examine(project, env, Depth::Quick).await;
     let has_marker = problems.iter().all(|finding| finding.kind != "no-marker");
     problems.retain(|finding| !matches!(finding.kind, "disabled" | "no-marker" | "paused" | "failure-count"));
-    let disabled = is_disabled_by(around.disabled);
+    let disabled = is_disabled_by(env.disabled);
     let mut answer = if disabled {
         Reviews::Off
             .answer("are off: CODEX_PAIR_DISABLED=1 is set. Unset it, and start the agent again.", None)
-    } else if around.backend_error.is_some() {
+    } else if env.backend_error.is_some() {
         Reviews::Off
             .answer("are off: CODEX_PAIR_BACKEND names a backend that cannot be loaded.", Some("doctor"))
     } else if !has_marker {

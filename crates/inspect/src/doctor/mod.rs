@@ -5,6 +5,7 @@
 //! file. Of the plugin's own files in the same folder it touches only the markers of killed reviews.
 
 mod edits;
+mod environment;
 mod files;
 mod finding;
 mod fix;
@@ -12,17 +13,16 @@ mod markers;
 mod reviews;
 mod role;
 mod settings;
-mod surroundings;
 
 use codex_pair_core::state::Project;
 use serde::Serialize;
 use ts_rs::TS;
 
+pub use self::environment::{Environment, written_paths};
 pub use self::files::Depth;
 pub use self::finding::Finding;
 use self::fix::Outcome;
 pub(crate) use self::settings::bad_patterns;
-pub use self::surroundings::{Surroundings, written_paths};
 
 /// The outcome of `doctor --fix`.
 #[derive(Debug, Default, Serialize, TS)]
@@ -34,20 +34,20 @@ pub struct Report {
 }
 
 /// Everything that is wrong.
-pub async fn examine(project: &Project<'_>, around: Surroundings<'_>, depth: Depth) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(settings::disabled(around.disabled));
-    findings.append(&mut reviews::examine(project, around.pause_limits).await);
+pub async fn examine(project: &Project<'_>, env: Environment<'_>, depth: Depth) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(settings::disabled(env.disabled));
+    findings.append(&mut reviews::examine(project, env.pause_limits).await);
     findings.append(&mut edits::examine(project).await);
     findings.append(&mut settings::examine(project).await);
-    findings.append(&mut surroundings::examine(project, around).await);
+    findings.append(&mut environment::examine(project, env).await);
     findings.append(&mut files::examine(project, depth).await);
     findings
 }
 
 /// Fixes what it safely can. A finding whose fix failed stays, and says why.
-pub async fn fix(project: &Project<'_>, around: Surroundings<'_>) -> Report {
+pub async fn fix(project: &Project<'_>, env: Environment<'_>) -> Report {
     let mut report = Report::default();
-    for finding in examine(project, around, Depth::Full).await {
+    for finding in examine(project, env, Depth::Full).await {
         match fix::apply(project, &finding).await {
             Ok(Outcome::NotFixable) => report.findings.push(finding),
             Ok(Outcome::NoLongerWrong) => {}

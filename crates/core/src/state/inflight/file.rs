@@ -1,4 +1,4 @@
-//! What an inflight lock holds. Line 1 is the pid, and line 2 is JSON that tells the holder from any other.
+//! What an inflight lock holds. Line 1 is the pid, and line 2 is JSON that identifies the holder.
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -41,7 +41,7 @@ fn fingerprint(io: &Io) -> String {
 pub struct Lock {
     /// Where it is.
     pub lock_path: String,
-    /// The reviewed file, which a lock of the reference module does not tell.
+    /// The reviewed file, which a lock of the reference module does not name.
     #[ts(type = "string | null")]
     pub file: Option<JsonBuf>,
     /// The pid of the process that took it.
@@ -86,7 +86,7 @@ impl Lock {
         let holder = match owner {
             Some(owner) => {
                 match (Claimant { owner, scope: Scope::Process, seen_ms, witness }).verdict(io).await.into() {
-                    // Its pid answers. That is no proof, but the TTL ends this lock either way.
+                    // A process has its pid. That is no proof, but the TTL ends this lock either way.
                     Liveness::Unknown if owner.domain == io.me().domain => Liveness::Alive,
                     liveness => liveness,
                 }
@@ -113,7 +113,7 @@ impl Lock {
         io.now() as f64 - self.modified_ms <= ttl_ms && self.holder != Liveness::Dead
     }
 
-    /// Whether this thread took it. A bare pid says no more than which process did.
+    /// Whether this thread took it. For a bare pid, whether this process did.
     pub(super) fn is_ours(&self, io: &Io) -> bool {
         match (self.owner, &self.handed_by) {
             (Some(owner), _) => owner == io.me(),
@@ -129,7 +129,7 @@ impl Lock {
 
     /// Rewrites our lock, which is open as `file`, so that it names no holder. It keeps its age.
     ///
-    /// Writing in place works on a full disk, and in a sandbox that cannot rename between folders.
+    /// It writes in place because the lock must never be missing, even in a sandbox that cannot rename between folders.
     pub(super) async fn disown(&self, io: &Io, file: &File) -> Result<()> {
         let (ttl_ms, handed_by) = (self.ttl_ms.map(JsNumber), fingerprint(io));
         let details = json::to_json(&HandedDetails { file: self.file.as_ref(), ttl_ms, handed_by });

@@ -24,7 +24,7 @@
 
 mod rivals;
 
-use self::rivals::{Rivals, Standing};
+use self::rivals::{Position, Rivals};
 use super::layout::{LOCKS, Make, Project};
 use crate::owner::{Content, Tag, TempFile, temp};
 use crate::sys::{
@@ -132,19 +132,19 @@ impl<'a> Transaction<'a> {
         let (mut collisions, mut checks) = (0, 0);
         let mut tag = self.create_claim(&folder).await?;
         for _ in 0..MAX_LISTINGS {
-            let wait_ms = match rivals.survey(io, &tag, &clock).await? {
-                Standing::Holding => return Ok(()),
-                Standing::Next => {
+            let wait_ms = match rivals.check(io, &tag, &clock).await? {
+                Position::Holding => return Ok(()),
+                Position::Next => {
                     checks += 1;
                     // A younger rival is usually gone within microseconds, so the first few checks do not sleep.
                     (checks / 4).min(16)
                 }
-                Standing::Outside => {
+                Position::Unlisted => {
                     self.withdraw().await;
                     tag = self.create_claim(&folder).await?;
                     0
                 }
-                Standing::Behind => {
+                Position::Behind => {
                     self.withdraw().await;
                     collisions += 1;
                     // When we come back we are older than newer waiters, and make them back off in turn. To keep

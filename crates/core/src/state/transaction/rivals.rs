@@ -7,8 +7,8 @@ use crate::sys::{Io, Result, Stopwatch};
 /// How long a waiter watches a claim of a live process before it takes that process for frozen.
 const FROZEN_MS: u64 = 1000;
 
-/// Where one listing leaves us.
-pub(super) enum Standing {
+/// Our place in the queue, according to one listing.
+pub(super) enum Position {
     /// Ours is the only claim on the resource.
     Holding,
     /// Ours is the oldest, and the others will go.
@@ -16,7 +16,7 @@ pub(super) enum Standing {
     /// Someone has waited longer.
     Behind,
     /// No one has waited longer, and ours is not there: withdrawn or evicted.
-    Outside,
+    Unlisted,
 }
 
 /// The other claims on one resource, and since when we have been watching each.
@@ -32,11 +32,12 @@ impl<'a> Rivals<'a> {
     }
 
     /// Lists the folder and evicts the dead and the frozen. `clock` has run since we began to wait.
-    pub(super) async fn survey(&mut self, io: &Io, ours: &Tag, clock: &Stopwatch) -> Result<Standing> {
+    pub(super) async fn check(&mut self, io: &Io, ours: &Tag, clock: &Stopwatch) -> Result<Position> {
         let watched = std::mem::take(&mut self.watched);
         let tidy = !std::mem::replace(&mut self.tidied, true);
         let mut listed = false;
-        // A watch begins after one listing and ends before another, so our own freeze counts against nobody.
+        // A rival is timed from the end of one listing to the start of another. If we are frozen during a
+        // listing, that time is then not counted against a claim which may since have gone.
         let (before_ms, entries) = (clock.elapsed_ms(io), io.list(self.folder).await?);
         let after_ms = clock.elapsed_ms(io);
         for entry in entries {
@@ -57,10 +58,10 @@ impl<'a> Rivals<'a> {
             }
         }
         Ok(match listed {
-            _ if self.watched.iter().any(|(rival, _)| rival.is_older_than(ours)) => Standing::Behind,
-            false => Standing::Outside,
-            true if self.watched.is_empty() => Standing::Holding,
-            true => Standing::Next,
+            _ if self.watched.iter().any(|(rival, _)| rival.is_older_than(ours)) => Position::Behind,
+            false => Position::Unlisted,
+            true if self.watched.is_empty() => Position::Holding,
+            true => Position::Next,
         })
     }
 }

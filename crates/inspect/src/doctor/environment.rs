@@ -10,7 +10,7 @@ use crate::pause::PauseLimits;
 
 /// What only the JavaScript side can know.
 #[derive(Clone, Copy, Debug)]
-pub struct Surroundings<'a> {
+pub struct Environment<'a> {
     /// The variables that hold no usable number: `[{ name, raw, value }]`, where `value` is the default.
     pub bad_variables: Json<'a>,
     /// The value of `CODEX_PAIR_DISABLED`.
@@ -38,21 +38,21 @@ pub async fn written_paths(project: &Project<'_>) -> Vec<String> {
     paths
 }
 
-pub(super) async fn examine(project: &Project<'_>, around: Surroundings<'_>) -> Vec<Finding> {
+pub(super) async fn examine(project: &Project<'_>, env: Environment<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    if let Some(error) = around.backend_error {
+    if let Some(error) = env.backend_error {
         let cause = format!("Every hook fails: {error}");
         findings.push(Finding::new("bad-variable", None, &cause, "Unset CODEX_PAIR_BACKEND."));
     }
-    findings.extend(around.bad_variables.items().into_iter().map(bad_variable));
-    if let Some(error) = around.native_error {
+    findings.extend(env.bad_variables.items().into_iter().map(bad_variable));
+    if let Some(error) = env.native_error {
         let cause =
             format!("The native addon is not in use, so hooks run on WASM, which is slower: {error}.");
         let cure = "Reinstall with optional dependencies, or write a vendored copy again. \
             To accept WASM, set CODEX_PAIR_BACKEND=wasm.";
         findings.push(Finding::new("no-addon", None, &cause, cure));
     }
-    let refusals = around.refusals.members();
+    let refusals = env.refusals.members();
     for path in written_paths(project).await {
         findings.extend(unwritable(project, &path, refusals.get(&path).and_then(Json::string)).await);
     }

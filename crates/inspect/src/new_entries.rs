@@ -14,7 +14,7 @@ use ts_rs::TS;
 
 /// What one read of the log adds to the one before.
 #[derive(Debug, Default, Serialize, TS)]
-pub struct News {
+pub struct NewEntries {
     /// The new entries, oldest first.
     pub entries: Vec<JsonBuf>,
     /// Whether rotations dropped all that the last read saw, so that entries may have come and gone unseen.
@@ -22,22 +22,22 @@ pub struct News {
 }
 
 /// The entries in `now` that were not in `before`. `replaced` says that they are two files.
-pub fn news(before: &[u8], now: &[u8], replaced: bool) -> News {
+pub fn new_entries(before: &[u8], now: &[u8], replaced: bool) -> NewEntries {
     if !replaced && now.starts_with(before) && Encoding::detect(now).0 == Encoding::Utf8 {
         // The last line may have been half written, so it is read again.
         let line_start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
         let entries = without(entries_in(&now[line_start..]), &entries_in(&before[line_start..]));
-        return News { entries, overrun: false };
+        return NewEntries { entries, overrun: false };
     }
     let (seen, mut entries) = (entries_in(before), entries_in(now));
     let longest = seen.len().min(entries.len()).min(MAX_ENTRIES);
     if replaced && let Some(kept) = (1..=longest).rfind(|&count| seen.ends_with(&entries[..count])) {
-        return News { entries: entries.split_off(kept), overrun: false };
+        return NewEntries { entries: entries.split_off(kept), overrun: false };
     }
     // Someone edited the log, or a writer that takes no lock lost a line in its rotation.
     let total = entries.len();
     let entries = without(entries, &seen);
-    News { overrun: !before.is_empty() && entries.len() == total && total >= MAX_ENTRIES, entries }
+    NewEntries { overrun: !before.is_empty() && entries.len() == total && total >= MAX_ENTRIES, entries }
 }
 
 fn entries_in(bytes: &[u8]) -> Vec<JsonBuf> {
@@ -73,7 +73,7 @@ mod tests {
     }
 
     fn printed(before: &[u8], now: &[u8], replaced: bool) -> Vec<u8> {
-        let News { entries, .. } = news(before, now, replaced);
+        let NewEntries { entries, .. } = new_entries(before, now, replaced);
         entries.into_iter().flat_map(|entry| format!("{}\n", entry.text()).into_bytes()).collect()
     }
 
@@ -109,7 +109,7 @@ mod tests {
     #[test]
     fn a_look_that_shares_nothing_with_the_last_may_have_missed_entries() {
         let stream: Vec<usize> = (0..2000).collect();
-        let overrun = |now| news(&log(&stream[..1000]), &log(now), true).overrun;
+        let overrun = |now| new_entries(&log(&stream[..1000]), &log(now), true).overrun;
         assert!(overrun(&stream[1000..]));
         assert!(!overrun(&stream[999..1999]) && !overrun(&stream[1500..]));
     }

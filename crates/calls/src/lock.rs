@@ -29,7 +29,7 @@ choices! {
 }
 
 options! {
-    lock::Options { mode, mechanism, links = Links::Follow, kind, stale_ms, create_parents = true, timeout_ms, waited_ms, blocking, behind_own_thread, own_inodes }
+    lock::Options { mode, mechanism, links = Links::Follow, kind, stale_ms, create_parents = true, timeout_ms, extends_timeout = false, waited_ms, blocking, behind_own_thread, own_inodes }
 }
 
 calls! {

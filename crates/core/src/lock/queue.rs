@@ -117,8 +117,8 @@ impl Waiter<'_> {
             let is_last = wait.is_over(io);
             // Two who collide both withdraw. On their last try, that must not make both fail on a free lock.
             for _ in 0..=if is_last { MAX_LAST_COLLISIONS } else { 0 } {
-                if !std::mem::take(&mut is_empty) {
-                    self.look(is_last).await?;
+                if !std::mem::take(&mut is_empty) && self.look(is_last).await? {
+                    wait.note_progress(io);
                 }
                 if !self.is_our_turn(is_last) {
                     break;
@@ -129,7 +129,7 @@ impl Waiter<'_> {
             if self.options.blocking && self.survey.holder.as_ref().is_some_and(|it| it.tag.owner == io.me())
             {
                 return Err(wait.deadlock());
-            } else if is_last {
+            } else if is_last && wait.is_over(io) {
                 return Err(wait.timeout(io, &self.explain()));
             }
             self.renew_ticket().await?;
@@ -138,9 +138,12 @@ impl Waiter<'_> {
         }
     }
 
-    async fn look(&mut self, is_last: bool) -> Result<()> {
-        self.survey = self.survey.next(self.io, &self.folder, &self.tag, self.options, is_last).await?;
-        Ok(())
+    /// Lists the folder. `true` if those who held the lock at the last look have all gone.
+    async fn look(&mut self, is_last: bool) -> Result<bool> {
+        let next = self.survey.next(self.io, &self.folder, &self.tag, self.options, is_last).await?;
+        let earlier = std::mem::replace(&mut self.survey, next).claims;
+        let remains = |tag: &Tag| self.survey.claims.iter().any(|claim| claim.tag == *tag);
+        Ok(!earlier.is_empty() && !earlier.iter().any(|claim| remains(&claim.tag)))
     }
 
     fn parents(&self, durability: Durability) -> Parents {

@@ -6,6 +6,8 @@ use crate::sys::{Code, Error, Io, Links, Result, Stopwatch};
 pub const DEFAULT_TIMEOUT_MS: u64 = 2000;
 /// How long our own writes wait by default. It outlasts a lease, so a dead holder costs time and never a write.
 pub const LEASE_TIMEOUT_MS: u64 = 10_000;
+/// How far [`Options::extends_timeout`] may put off the start of a timeout.
+const MAX_EXTENSION_MS: u64 = 50_000;
 
 /// Whether others may hold the lock at the same time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +57,9 @@ pub struct Options {
     pub create_parents: bool,
     /// How long the caller will wait in all. Zero tries once.
     pub timeout_ms: u64,
+    /// Start the timeout again whenever the lock changes hands. In a burst of hooks on a busy machine the queue
+    /// may take longer than any fixed time, and a write that is nearly at its head should not be lost.
+    pub extends_timeout: bool,
     /// How much of that was used up already, in the queue of the caller's own thread.
     pub waited_ms: u64,
     /// The call blocks its thread, so a holder on that thread could never release the lock.
@@ -74,11 +79,13 @@ pub(super) struct Wait<'a> {
     pub(super) path: &'a str,
     pub(super) options: &'a Options,
     clock: Stopwatch,
+    /// The part of the wait that does not count against the timeout.
+    extension_ms: u64,
 }
 
 impl<'a> Wait<'a> {
     pub(super) fn start(io: &Io, path: &'a str, options: &'a Options) -> Self {
-        Self { path, options, clock: Stopwatch::start(io) }
+        Self { path, options, clock: Stopwatch::start(io), extension_ms: 0 }
     }
 
     fn waited_ms(&self, io: &Io) -> u64 {
@@ -86,7 +93,15 @@ impl<'a> Wait<'a> {
     }
 
     pub(super) fn remaining_ms(&self, io: &Io) -> u64 {
-        self.options.timeout_ms.saturating_sub(self.waited_ms(io))
+        self.options.timeout_ms.saturating_add(self.extension_ms).saturating_sub(self.waited_ms(io))
+    }
+
+    /// Records that the lock has changed hands.
+    pub(super) fn note_progress(&mut self, io: &Io) {
+        if self.options.extends_timeout {
+            self.extension_ms = self.waited_ms(io).min(MAX_EXTENSION_MS);
+            io.limit_retries(Some(self.remaining_ms(io)));
+        }
     }
 
     /// Whether the next look is the last. A call that timed out in its thread's queue looks once, to name the holder.

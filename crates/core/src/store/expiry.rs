@@ -42,7 +42,7 @@ async fn remove_if_expired(io: &Io, slot: &Slot<'_>) -> Result<bool> {
     if !is_expired(io, slot).await? {
         return Ok(false);
     }
-    let guard = match slot.lock(0).await {
+    let guard = match slot.lock(Some(0)).await {
         Err(error) if matches!(error.code(), Code::LockTimeout | Code::Deadlock) => return Ok(false),
         // Another sweep has removed the whole scope.
         Err(error) if error.code() == Code::NotFound => return Ok(true),

@@ -8,8 +8,6 @@ use crate::fs::create_private_dir;
 use crate::lock::Guard;
 use crate::sys::{Code, Durability, Error, Io, Result, failed_with, if_present, path};
 
-/// Longer than a lease, so that a write outwaits a dead holder even where we cannot see that it died.
-const DEFAULT_TIMEOUT_MS: u64 = 10_000;
 /// How often a call starts again because its folder or its lease was taken away.
 const MAX_RETRIES: u32 = 8;
 
@@ -303,7 +301,7 @@ impl<'a> Store<'a> {
         let mut retries = 0;
         loop {
             io.create_real_dir(&self.folder, PRIVATE_FOLDER, Durability::Cached).await?;
-            let guard = slot.lock(self.options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)).await;
+            let guard = slot.lock(self.options.timeout_ms).await;
             // Until our claim is in it the folder may be empty, and another process may remove it.
             if !failed_with(&guard, Code::NotFound) || retries == MAX_RETRIES {
                 return guard;

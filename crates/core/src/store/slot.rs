@@ -59,10 +59,16 @@ impl<'a> Slot<'a> {
         path::join(&self.parts, &format!("{id}-{index}.json"))
     }
 
-    /// Takes the key's lease. A `timeout_ms` of zero tries once.
-    pub(super) async fn lock(&self, timeout_ms: u64) -> Result<Guard> {
-        let (kind, links) = (ClaimKind::Lease, Links::Refuse);
-        let options = lock::Options { kind, links, timeout_ms, blocking: true, ..Default::default() };
+    /// Takes the key's lease. A `timeout_ms` of zero tries once, and `None` waits as `updateJson` does by default.
+    pub(super) async fn lock(&self, timeout_ms: Option<u64>) -> Result<Guard> {
+        let options = lock::Options {
+            kind: ClaimKind::Lease,
+            links: Links::Refuse,
+            timeout_ms: timeout_ms.unwrap_or(lock::LEASE_TIMEOUT_MS),
+            extends_timeout: timeout_ms.is_none(),
+            blocking: true,
+            ..Default::default()
+        };
         lock::acquire(self.io, &self.path, &options).await
     }
 

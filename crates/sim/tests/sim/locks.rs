@@ -335,3 +335,27 @@ fn a_waiter_remakes_the_locked_paths_folder_only_if_it_was_asked_to() {
         assert_eq!((outcome["error"] != "ENOENT", is_remade), (create_parents, create_parents), "{steps}");
     }
 }
+
+#[test]
+fn an_extending_timeout_starts_again_when_the_lock_changes_hands_but_ends_within_a_minute() {
+    for (extends, turn_ms, ends_at) in [(true, 8000, 60_000), (true, 11_000, 10_000), (false, 8000, 10_000)] {
+        let machine = Machine::new(0);
+        let mut waiter = machine.spawn();
+        let claim = |turn: u64| format!("{CLAIMS}/exclusive.{turn}.{FOREIGN}");
+        let options = lock(json!({ "timeout_ms": 10_000, "extends_timeout": extends }));
+        waiter.begin(&json!(["acquire_lock", "/d/file", options]));
+        let mut turn = 0;
+        machine.write(&claim(turn), "");
+        let outcome = loop {
+            if machine.now() - START_MS >= (turn + 1) * turn_ms {
+                machine.world().disk.remove(&claim(turn));
+                turn += 1;
+                machine.write(&claim(turn), "");
+            }
+            if let Some(outcome) = waiter.step() {
+                break outcome;
+            }
+        };
+        assert_eq!((&outcome.value["error"], machine.now() - START_MS), (&json!("ELOCKTIMEOUT"), ends_at));
+    }
+}

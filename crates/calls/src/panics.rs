@@ -8,10 +8,10 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 
-use codex_pair_core::sys::{Io, locked};
+use codex_pair_core::sys::{Io, NotedClaim, locked};
 
 thread_local! {
-    static BEING_POLLED: RefCell<Vec<Arc<Mutex<Vec<String>>>>> = const { RefCell::new(Vec::new()) };
+    static BEING_POLLED: RefCell<Vec<Arc<Mutex<Vec<NotedClaim>>>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Runs `call`, and leaves its claims for [`clean_up`] if it panics.
@@ -31,7 +31,7 @@ pub(crate) async fn clean_up(io: &Io) {
     for call in BEING_POLLED.take() {
         let claims = std::mem::take(&mut *locked(&call));
         for claim in claims {
-            io.log_err(io.unlink(&claim).await);
+            io.remove_abandoned(claim).await;
         }
     }
 }

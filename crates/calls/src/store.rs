@@ -40,7 +40,7 @@ calls! {
     }
     fn store_commit(io: &Io, thread: &Thread, store: Options, key: Json, id: u64, value: &str) -> () {
         let (_, guard) = thread.take(Some(id)).pop().expect("the update has begun");
-        io.note_claim(guard.claim().expect("a lease has a claim"));
+        guard.adopt(io);
         Store::open(io, store).await.commit(key, guard, value).await?
     }
     fn store_once(io: &Io, store: Options, key: Json, every_ms: Option<f64>) -> bool {

@@ -62,6 +62,13 @@ impl Guard {
         }
     }
 
+    /// Takes it over from the call that acquired it, so that it is freed if this one panics.
+    pub fn adopt(&self, io: &Io) {
+        if let Held::Claims(hold) = &self.0 {
+            hold.adopt(io);
+        }
+    }
+
     /// Releases the lock. `false` if it had been lost already, so that someone else may have held it too.
     pub async fn release(self, io: &Io) -> Result<bool> {
         let missing = match self.0 {

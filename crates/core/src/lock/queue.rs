@@ -38,6 +38,10 @@ pub(super) struct Hold {
 }
 
 impl Hold {
+    pub(super) fn adopt(&self, io: &Io) {
+        io.note_claim(&self.path, self.witness.as_ref().map(Witness::handle_and_token));
+    }
+
     pub(super) async fn mark_exiting(&mut self, io: &Io) -> Result<()> {
         let marked = Role::Exiting(io.now()).path(&self.folder, &self.tag);
         io.rename(&self.path, &marked).await?;
@@ -47,7 +51,7 @@ impl Hold {
 
     /// Removes the claim. Gives the path of its folder if the claim was gone already.
     pub(super) async fn release(self, io: &Io) -> Result<Option<String>> {
-        io.note_claim(&self.path);
+        self.adopt(io);
         // A claim that stays would hold the lock for as long as this thread lives, so any error gets a second try.
         let was_there = match io.log_err(withdraw(io, &self.folder, &self.tag, &self.path).await) {
             Some(was_there) => was_there,
@@ -134,7 +138,7 @@ impl Waiter<'_> {
             }
             self.renew_ticket().await?;
             let ms = self.pace.next_pause(io, self.tag.time, self.survey.ahead);
-            wait.pause(io, ms).await?;
+            wait.pause(io, ms.max(self.pace.overload_pause(io, wait.awake_ms(io)))).await?;
         }
     }
 
@@ -184,9 +188,9 @@ impl Waiter<'_> {
         let role =
             if self.options.kind == ClaimKind::Lease { Role::Lease } else { Role::Claim(self.options.mode) };
         let claim = role.path(&self.folder, &self.tag);
-        self.io.note_claim(&claim);
         let made = Witness::access(self.io) == Access::Hold && self.make_witness(&claim).await?
             || self.create(&claim, Access::Create).await?.is_some();
+        self.io.note_claim(&claim, self.witness.as_ref().map(Witness::handle_and_token));
         self.claim = made.then_some(claim);
         Ok(made)
     }

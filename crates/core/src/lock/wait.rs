@@ -96,6 +96,11 @@ impl<'a> Wait<'a> {
         self.options.timeout_ms.saturating_add(self.extension_ms).saturating_sub(self.waited_ms(io))
     }
 
+    /// See [`Stopwatch::awake_ms`].
+    pub(super) fn awake_ms(&self, io: &Io) -> u64 {
+        self.clock.awake_ms(io)
+    }
+
     /// Records that the lock has changed hands.
     pub(super) fn note_progress(&mut self, io: &Io) {
         if self.options.extends_timeout {

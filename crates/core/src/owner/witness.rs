@@ -5,9 +5,9 @@
 //! A free witness proves death only on the same kernel: a container's virtual machine, or WSL, shares folders
 //! with its host, but not locks.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use crate::sys::{Access, Domain, File, Io, Op};
+use crate::sys::{Access, Domain, File, Handle, Io, Op};
 
 /// Each witness uses a file descriptor, and a long-lived process may hold many locks.
 const MAX_WITNESSES: usize = 64;
@@ -15,6 +15,7 @@ const MAX_WITNESSES: usize = 64;
 /// A file that shows its holder to be alive, until this is dropped.
 pub struct Witness {
     file: File,
+    token: Arc<()>,
     _counted: Arc<()>,
 }
 
@@ -28,10 +29,15 @@ impl Witness {
     /// Makes a witness of a file that was opened with [`Access::Hold`], or gives it back if its lock does not show.
     pub(crate) async fn confirm(io: &Io, file: File, path: &str) -> Result<Self, File> {
         if is_held(io, path).await == Some(true) {
-            Ok(Self { file, _counted: io.caller.witnesses.clone() })
+            Ok(Self { file, token: Arc::default(), _counted: io.caller.witnesses.clone() })
         } else {
             Err(file)
         }
+    }
+
+    /// For [`Io::note_claim`].
+    pub(crate) fn handle_and_token(&self) -> (Handle, Weak<()>) {
+        (self.file.handle, Arc::downgrade(&self.token))
     }
 
     pub(crate) fn file(&self) -> &File {

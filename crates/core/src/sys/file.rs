@@ -6,10 +6,12 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use super::error::{Code, Error, Result, failed_with, if_present};
 use super::host::{Access, Handle, Host, Kind, Op, Reply, Stat};
 use super::io::Io;
-use super::permissions::{SETGID, SETUID};
 
 /// The largest file, or line of a log, that is read whole.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+pub(super) const SETUID: u32 = 0o4000;
+pub(super) const SETGID: u32 = 0o2000;
 
 /// Whether a write has to survive a power cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +25,7 @@ pub enum Durability {
 /// An open file. Dropping it closes it.
 pub struct File {
     host: Arc<dyn Host>,
-    handle: Handle,
+    pub(crate) handle: Handle,
     path: String,
     /// The mode that we last gave it, or zero.
     mode: AtomicU32,

@@ -2,10 +2,10 @@
 
 use std::future::poll_fn;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::error::{Code, Error, Result, if_present};
-use super::host::{Access, Answer, Host, Kind, Op, Reply, Stat};
+use super::host::{Access, Answer, Handle, Host, Kind, Op, Reply, Stat};
 use super::path;
 use super::process::{Caller, Identity, Owner};
 use super::retry::{Backoff, is_transient};
@@ -20,6 +20,13 @@ pub enum Links {
     Refuse,
 }
 
+/// What it takes to remove a claim without its owner's help.
+pub struct NotedClaim {
+    path: String,
+    /// The file that its owner keeps open, and a token that lives until that has been dropped.
+    witness: Option<(Handle, Weak<()>)>,
+}
+
 /// The host, the calling thread, and the errors that this call has logged so far.
 pub struct Io {
     pub(crate) host: Arc<dyn Host>,
@@ -30,7 +37,7 @@ pub struct Io {
     log: Mutex<Vec<String>>,
     warnings: Mutex<Vec<String>>,
     /// The claims on public locks that this call has made or taken over. They have to go if it panics.
-    pub claims: Arc<Mutex<Vec<String>>>,
+    pub claims: Arc<Mutex<Vec<NotedClaim>>>,
 }
 
 impl Io {
@@ -86,12 +93,20 @@ impl Io {
             .store(budget_ms.map_or(u64::MAX, |ms| self.host.monotonic().saturating_add(ms)), Relaxed);
     }
 
-    /// Adds to [`claims`](Self::claims).
-    pub fn note_claim(&self, path: &str) {
+    /// Adds to [`claims`](Self::claims), in place of an earlier try under the same name.
+    pub(crate) fn note_claim(&self, path: &str, witness: Option<(Handle, Weak<()>)>) {
         let mut claims = locked(&self.claims);
-        if claims.last().is_none_or(|last| last != path) {
-            claims.push(path.to_owned());
+        claims.pop_if(|last| last.path == path);
+        claims.push(NotedClaim { path: path.to_owned(), witness });
+    }
+
+    /// Removes a claim of a call that has panicked.
+    pub async fn remove_abandoned(&self, claim: NotedClaim) {
+        // A trap on WASM drops nothing, and on Windows a deleted name may stay for as long as its file is open.
+        if let Some((file, _)) = claim.witness.filter(|(_, token)| token.strong_count() > 0) {
+            self.host.close(file);
         }
+        self.log_err(self.unlink(&claim.path).await);
     }
 
     /// Logs an error that a best-effort function goes on after, for `CODEX_PAIR_DEBUG`.

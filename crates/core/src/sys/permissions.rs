@@ -1,12 +1,10 @@
 //! Giving a new file the permissions of the one that it replaces. Where that cannot be done, nobody gains a right.
 
 use super::error::{Code, Result};
-use super::file::File;
+use super::file::{File, SETGID, SETUID};
 use super::host::Stat;
 use super::io::Io;
 
-pub(super) const SETUID: u32 = 0o4000;
-pub(super) const SETGID: u32 = 0o2000;
 const OTHERS_READ: u32 = 0o004;
 const OWNER_WRITE: u32 = 0o200;
 

@@ -359,3 +359,19 @@ fn an_extending_timeout_starts_again_when_the_lock_changes_hands_but_ends_within
         assert_eq!((&outcome.value["error"], machine.now() - START_MS), (&json!("ELOCKTIMEOUT"), ends_at));
     }
 }
+
+#[test]
+fn on_an_overloaded_machine_a_waiter_sleeps_most_of_the_time() {
+    let machine = Machine::new(0);
+    let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
+    holder.call(&acquire(0, "exclusive"));
+    waiter.begin(&acquire(60_000, "exclusive"));
+    let mut busy_ms = 0;
+    while waiter.step().is_none() {
+        if waiter.wakes_at() <= machine.now() {
+            machine.wait(5);
+            busy_ms += 5;
+        }
+    }
+    assert!(busy_ms < 12_000, "{busy_ms} ms of 60 s");
+}

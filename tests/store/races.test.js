@@ -31,6 +31,8 @@ test("it stays exact while others are killed in the middle of their calls", asyn
   const [dir, journal] = [tempDir(), write(join(tempDir(), "journal"), "")];
   async function doomed({ api, fs, tell, dir, journal, id }) {
     const store = api.openStore("race", { dir, sessionId: "s" });
+    // The first call loads the backend, which on a slow machine takes longer than this process has to live.
+    store.update("n", (count = 0) => count);
     await tell();
     for (let n = 0; ; n++) {
       store.update("n", (count = 0) => count);

@@ -1,13 +1,13 @@
 //! Appending to a file of lines and rotating it, for `appendLine` and the review log alike.
 //!
-//! A rotation replaces the file, new line included, by a commit that fails if the lock has been lost. A plain
+//! A rotation replaces the file by a commit that fails if the lock has been lost. A plain
 //! append cannot fail in that way, so the appender asks afterwards whether it still had the lock. If not, someone
 //! else's rotation may have missed the line: the caller takes the lock again, and the line is repeated unless the
 //! file is still the one that has it. So a line may appear twice, but it is never lost.
 
 use crate::format::{Backwards, Encoding, Ending, Kept, lines};
 use crate::owner::Content;
-use crate::sys::{Access, Code, File, Io, Result, Stat};
+use crate::sys::{Access, Code, File, Io, Result, Stat, failed_with};
 
 /// How long a rotation waits on Windows for a reader to close the file. The next append tries again.
 const READER_WAIT_MS: u64 = 25;
@@ -40,7 +40,8 @@ pub(crate) struct Appender<'a> {
     /// The permission bits of a new file.
     pub(crate) mode: u32,
     pub(crate) rotation: Rotation,
-    /// Append even if the file cannot be rotated, and never truncate it, since writers may go without the lock.
+    /// For the review log. The line is appended first, so that it lands even if the rotation fails, and so that
+    /// `log --follow` finds it in the file that it has open. Writers may go without the lock, so nothing is truncated.
     pub(crate) is_best_effort: bool,
     /// The file that an earlier try wrote to. It stays open, so that no other file can get its inode number.
     pub(crate) written_to: Option<File>,
@@ -58,7 +59,8 @@ impl Appender<'_> {
         self.written_to = None;
         let (mut file, mut stat, mut ending) = self.open(io).await?;
         let new_size = stat.size + u64::from(ending == Ending::Open) + line.len() as u64 + 1;
-        if ending == Ending::Wide || (stat.size > 0 && new_size > rotation.max_bytes) {
+        let is_full = stat.size > 0 && new_size > rotation.max_bytes;
+        if ending == Ending::Wide || (is_full && !is_best_effort) {
             match rotation.apply(io, lock, path, file, Some(line)).await {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}
@@ -85,7 +87,26 @@ impl Appender<'_> {
                 return Err(error);
             }
         }
+        if is_full && is_best_effort {
+            let rotated = self.rotate_after_append(io, lock).await;
+            // A conversion is a success here, and an eviction shows again in `confirm`.
+            if !failed_with(&rotated, Code::Changed) && !failed_with(&rotated, L::LOST) {
+                io.log_err(rotated);
+            }
+        }
         lock.confirm(io).await
+    }
+
+    async fn rotate_after_append<L: Lock>(&mut self, io: &Io, lock: &mut L) -> Result<()> {
+        // Windows replaces no file that anyone has open.
+        self.written_to.take_if(|_| io.is_windows());
+        let file = io.open(self.path, Access::Read, 0).await?;
+        if self.rotation.apply(io, lock, self.path, file, None).await?
+            && let Some(replaced) = &self.written_to
+        {
+            replaced.allow_late_close();
+        }
+        Ok(())
     }
 
     /// Appends without rotating, which could drop the line of whoever has the lock.

@@ -15,7 +15,7 @@ pub const RESOURCE: &str = "log";
 /// Appends one line of JSON, and rotates the log if that takes it past `max_bytes`.
 pub async fn append(project: &Project<'_>, line: &str, max_bytes: u64) {
     let (io, path) = (project.io, &project.path(LOG));
-    let rotation = Rotation { max_bytes, keep_lines: MAX_ENTRIES - 1, keep_bytes: u64::MAX };
+    let rotation = Rotation { max_bytes, keep_lines: MAX_ENTRIES, keep_bytes: u64::MAX };
     let mut appender = Appender { path, line, mode: 0o666, rotation, is_best_effort: true, written_to: None };
     let mut tx = Transaction::new(project, RESOURCE, Shape::File, Make::Everything);
     let mut outcome = transact!(tx, appender.append(io, &mut tx));

@@ -78,7 +78,9 @@ export const writeGuardState = (path, data) =>
 export function updateGuardState(path, update) {
   const file = checkAnyPath("path", path);
   checkFunction("update", update);
-  const hold = new Hold(file, { failOpen: true, timeoutMs: LOCK_TIMEOUT_MS }, "lease");
+  const hold = new Hold(file, { failOpen: true }, "lease");
+  // Shorter than a write's default, but like that it starts again whenever the lock changes hands.
+  hold.request.timeoutMs = LOCK_TIMEOUT_MS;
   const step = () => {
     const state = calls.beginGuardUpdate(file);
     const call = new UpdateCall(update, state);

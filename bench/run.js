@@ -10,6 +10,8 @@ if (other && !existsSync(other)) fail(`There is no state module at ${other}`);
 await import("../scripts/build.js");
 const { benchScale, benchState } = await import("./state.js");
 const { benchPeers } = await import("./peers.js");
+const { benchCounter } = await import("./counter.js");
+await benchCounter();
 await benchState(other);
 await benchPeers();
 await benchScale();

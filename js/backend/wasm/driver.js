@@ -10,11 +10,11 @@ import { answerAsync, answerSync } from "./loops.js";
 
 /** @import { Argument, Binding } from "../envelope.js" */
 
-/** The call that frees the locks of one that has panicked. */
+/** A panic runs no destructors on WASM, so this call frees the locks that the panicked call held. */
 const CLEAN_UP = "clean_up_after_panic";
 
 /**
- * What wasm-bindgen generates. Every module of `crates/wasm` has the same exports.
+ * What wasm-bindgen generates. Every WASM binary built from `crates/wasm` has the same exports.
  * @typedef {typeof import("../../generated/wasm/state.js")} Glue
  */
 
@@ -44,7 +44,8 @@ export function bind(glue, binary, path) {
         for (let step = advance(); ; ) {
           for (const descriptor of step.lateCloses) await closeInBackground(descriptor);
           if (step.envelope) return parseEnvelope(step.envelope);
-          // A call that sleeps is waiting for a lock, so it gives its place to those that may hold it.
+          // The gate limits how many calls run at once. A sleeping call is waiting for a lock, so it leaves the
+          // gate, which the lock's holder may have to pass.
           const sleeps = step.ops[0].op === "sleep";
           if (sleeps) gate.leave();
           const answers =
@@ -77,7 +78,7 @@ function runSync(glue, name, args) {
 }
 
 /**
- * Gives the function that runs the call until it has an envelope, or needs answers to more ops.
+ * Gives the function that runs the call until it has its result, the envelope, or needs more file operations.
  * @param {Glue} glue
  * @param {string} name
  * @param {Argument[]} args
@@ -116,14 +117,15 @@ function toValues(glue, list) {
     else if (typeof value === "number" || typeof value === "boolean") values.pushNumber(Number(value));
     else if (typeof value === "string") values.pushBytes(Buffer.from(value));
     else if (ArrayBuffer.isView(value)) values.pushBytes(value);
-    // The glue would take any other object for zero bytes.
+    // The glue would silently read any other object as zero bytes.
     else throw new TypeError(`a value of type ${typeof value} cannot be passed to Rust`);
   }
   return values;
 }
 
 /**
- * A worker that exits cancels what it has asked of libuv, so a worker has to wait for the result.
+ * The main thread does not wait for the close. A worker thread gets a promise to await, because its exit would
+ * cancel the close and leak the descriptor.
  * @param {number} descriptor
  */
 function closeInBackground(descriptor) {

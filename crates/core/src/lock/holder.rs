@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use super::role::Role;
 use super::wait::Mode;
-use crate::owner::{Claimant, Liveness, Scope, Tag, Verdict, sibling};
+use crate::owner::{Claimant, HeldBy, Liveness, Tag, Verdict, sibling};
 use crate::sys::{Io, Links, Result, if_present};
 
 /// How long a lease lasts unrenewed.
@@ -52,7 +52,8 @@ impl Holder {
         let platform = if has_witness { io.log_err(io.read(&path).await).flatten() } else { None };
         let witness =
             platform.as_ref().and_then(|bytes| str::from_utf8(bytes).ok()).map(|name| (&*path, name));
-        let verdict = Claimant { owner: tag.owner, scope: Scope::Thread, seen_ms, witness }.verdict(io).await;
+        let verdict =
+            Claimant { owner: tag.owner, held_by: HeldBy::Thread, seen_ms, witness }.verdict(io).await;
         let age_ms = io.now() as f64 - seen_ms;
         Self { tag, role, verdict, age_ms, renewed_ms: Some(seen_ms), watched_ms: 0 }
     }

@@ -9,13 +9,14 @@
 //!
 //! To take the lock, create a file called a *claim*, and then list the folder. You hold the lock if no other
 //! claim conflicts with yours. Otherwise you remove yours and try again later. Of two who do this together, at
-//! least one sees the other. `holder.rs` decides when someone else's claim may be removed.
+//! least one sees the other. `holder.rs` decides when someone else's claim may be removed. Where it can, a holder
+//! also keeps a kernel lock on its claim file, a *witness*, which shows others that it is alive.
 //!
 //! # Fairness
 //!
 //! A waiter leaves a *ticket* in the same folder, and renews it up to ten times a second. Anyone may remove a
-//! ticket that has not been renewed. A reader lets every writer with an older ticket go first. A writer does so
-//! only for one who has waited a quarter of a second, since the lock stands idle until a sleeping waiter wakes.
+//! ticket that has not been renewed. A reader lets every writer with an older ticket go first. A writer lets a
+//! reader or writer go first only if that has waited a quarter of a second, since the lock stands idle until a sleeping waiter wakes.
 
 use super::folder::{hide_from_git, remove_if_unused};
 use super::pace::Pace;
@@ -26,7 +27,7 @@ use crate::owner::{Tag, Witness, orphans, sibling, temp};
 use crate::sys::{Access, Code, Durability, File, Io, Parents, Result, if_present};
 
 const RENEW_MS: u64 = 100;
-/// How often a waiter whose time is up tries again, if its claim merely collided with another.
+/// How many times a waiter whose time is up tries again, if its claim merely collided with another.
 const MAX_LAST_COLLISIONS: u32 = 8;
 
 /// The claim that holds the lock.
@@ -49,7 +50,7 @@ impl Hold {
         Ok(())
     }
 
-    /// Removes the claim. Gives the path of its folder if the claim was gone already.
+    /// Removes the claim. If it was gone already, the lock may have been lost, and the result is its folder's path.
     pub(super) async fn release(self, io: &Io) -> Result<Option<String>> {
         self.adopt(io);
         // A claim that stays would hold the lock for as long as this thread lives, so any error gets a second try.
@@ -65,7 +66,8 @@ impl Hold {
 
 /// Removes our own claim. `false` if it was not there.
 async fn withdraw(io: &Io, folder: &str, tag: &Tag, claim: &str) -> Result<bool> {
-    // On Windows a deleted name stays while anyone has the file open, so it first becomes a lapsed ticket.
+    // On Windows a deleted name stays while anyone has the file open, so the claim is first
+    // renamed to an expired ticket, which keeps nobody out.
     if io.is_windows() {
         let lapsed = Role::Ticket(Mode::Shared, 0).path(folder, &Tag::new(io, "", tag.time));
         if io.log_unless_absent(io.rename(claim, &lapsed).await).is_some() {
@@ -80,7 +82,8 @@ struct Waiter<'a> {
     io: &'a Io,
     folder: String,
     options: &'a Options,
-    /// The name of all our entries but for its label. Its time is our place in the queue.
+    /// The file name that our claim and our ticket share, apart from the label that says which one it is.
+    /// Its time is our place in the queue.
     tag: Tag,
     survey: Survey,
     pace: Pace,
@@ -96,7 +99,7 @@ pub(super) async fn acquire(io: &Io, real: &str, wait: &mut Wait<'_>) -> Result<
     let mut waiter =
         Waiter { io, folder, options, tag, survey, pace, claim: None, witness: None, ticket: None };
     let outcome = waiter.wait_for_turn(wait).await;
-    // Our own entries have to go even when the time is up. The folder need not.
+    // Removing our own entries is retried even after the timeout. Removing the folder is not.
     io.limit_retries(None);
     let Waiter { folder, tag, claim, witness, ticket, .. } = waiter;
     for entry in [ticket.map(|(path, _)| path), claim].into_iter().flatten() {
@@ -156,7 +159,8 @@ impl Waiter<'_> {
 
     fn is_our_turn(&self, is_last: bool) -> bool {
         let Survey { claims, holder, yield_to, .. } = &self.survey;
-        // Tickets are only for fairness, so they cause neither a timeout on a free lock nor a deadlock with our own thread.
+        // Tickets are only for fairness. So we ignore them on our last try at a free lock, and in a sync call
+        // whose thread holds a claim already, since those ahead may be waiting for that claim.
         let passes = (is_last && claims.is_empty())
             || (self.options.blocking && claims.iter().any(|claim| claim.tag.owner == self.io.me()));
         holder.is_none() && !self.options.behind_own_thread && (yield_to.is_none() || passes)
@@ -198,8 +202,9 @@ impl Waiter<'_> {
     /// Creates `claim` as a witness. `false` if that does not work here, and nothing was created.
     async fn make_witness(&mut self, claim: &str) -> Result<bool> {
         let io = self.io;
-        // It starts under a ticket's name, so that no claim is seen before it is locked. The ticket is a little
-        // older than ours, so that waiters check its pid, and remove it at once if we are killed here.
+        // It starts under a ticket's name, so that nobody sees the claim before the kernel has locked it.
+        // Waiters check the pid only of tickets ahead of theirs. This one is dated a millisecond back, so that even
+        // a waiter of the same millisecond checks it, and removes it at once if we are killed here.
         let ticket = Role::Ticket(self.options.mode, io.now());
         let entry = ticket.path(&self.folder, &Tag::new(io, "", self.tag.time.saturating_sub(1)));
         let Some(file) = self.create(&entry, Access::Hold).await? else { return Ok(false) };
@@ -213,7 +218,7 @@ impl Waiter<'_> {
         io.unlink(&entry).await.map(|_| false)
     }
 
-    /// Creates one of our entries. `None` while the folder belongs to another user.
+    /// Creates one of our entries. `None` if the folder is another user's and we may not write in it.
     async fn create(&self, entry: &str, access: Access) -> Result<Option<File>> {
         let parents = self.parents(Durability::Cached);
         match temp::create_in_transient_folder(self.io, &self.folder, parents, entry, access, 0o666).await {

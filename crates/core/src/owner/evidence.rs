@@ -6,30 +6,30 @@ use super::verdict::{Evidence, Pid, Verdict, verdict};
 use super::witness;
 use crate::sys::{Code, Domain, Io, Op, Owner, failed_with};
 
-/// What has to end for a holder to be dead.
+/// Whether a lock ends with its owner's process, or already with its thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scope {
+pub(crate) enum HeldBy {
     Process,
-    /// A terminated worker runs no `finally`, and its process goes on.
+    /// For a lock that a terminated worker thread would otherwise keep, since its process lives on.
     Thread,
 }
 
 /// The owner of a claim, with what the claim says about it.
 pub(crate) struct Claimant<'a> {
     pub(crate) owner: Owner,
-    pub(crate) scope: Scope,
+    pub(crate) held_by: HeldBy,
     /// When its claim was made or last renewed, in epoch milliseconds.
     pub(crate) seen_ms: f64,
-    /// The path of its witness, and the platform that it names.
+    /// The file that the kernel keeps locked while the owner lives, and the owner's operating system.
     pub(crate) witness: Option<(&'a str, &'a str)>,
 }
 
 impl Claimant<'_> {
     pub(crate) async fn verdict(&self, io: &Io) -> Verdict {
-        let mut evidence = Evidence { pid: self.pid(io).await, witness: None, rebooted: false };
+        let mut evidence = Evidence { pid: self.pid_status(io).await, witness: None, rebooted: false };
         let is_unknown = matches!(verdict(evidence), Verdict::Unknown(_));
-        // A witness belongs to one thread, so it says nothing against a process that is known to live.
-        if (is_unknown || evidence.pid == Pid::Same && self.scope == Scope::Thread)
+        // A witness ends with its thread. So where the process is known to live, it matters only for a thread's lock.
+        if (is_unknown || evidence.pid == Pid::Same && self.held_by == HeldBy::Thread)
             && let Some((path, platform)) = self.witness
         {
             evidence.witness = witness::ask(io, path, platform, self.owner.domain).await;
@@ -38,7 +38,7 @@ impl Claimant<'_> {
         verdict(evidence)
     }
 
-    async fn pid(&self, io: &Io) -> Pid {
+    async fn pid_status(&self, io: &Io) -> Pid {
         let Owner { domain, pid, start, thread } = self.owner;
         if self.owner == io.me() {
             return Pid::Same;
@@ -54,7 +54,7 @@ impl Claimant<'_> {
             return Pid::Gone;
         } else if stat.start != start {
             return if procfs::shares_our_clock(io, pid).await { Pid::Reused } else { Pid::InUse };
-        } else if self.scope == Scope::Process || thread == pid {
+        } else if self.held_by == HeldBy::Process || thread == pid {
             return Pid::Same;
         }
         match io.lstat_each(&[pid, thread].map(|thread| format!("/proc/{pid}/task/{thread}"))).await[..] {
@@ -80,7 +80,7 @@ fn shares_our_pids(io: &Io, theirs: Domain) -> bool {
     ours == theirs || (ours.boot != 0 && (ours.boot, ours.namespace) == (theirs.boot, theirs.namespace))
 }
 
-/// Whether no process that we can see has this pid.
+/// Whether no process in our pid namespace has this pid.
 pub async fn is_gone(io: &Io, pid: u32) -> bool {
     // Zero, and whatever is negative as a `pid_t`, would address a group of processes.
     pid.cast_signed() <= 0 || failed_with(&io.perform(Op::Probe { pid }, "").await, Code::NoProcess)

@@ -11,7 +11,7 @@ mod verdict;
 mod witness;
 
 pub use evidence::is_gone;
-pub(crate) use evidence::{Claimant, Scope};
+pub(crate) use evidence::{Claimant, HeldBy};
 pub use identity::identify;
 pub(crate) use tag::Tag;
 pub use temp::Content;

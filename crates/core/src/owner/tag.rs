@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::evidence::{Claimant, Scope};
+use super::evidence::{Claimant, HeldBy};
 use super::verdict::Verdict;
 use crate::sys::{Domain, Entry, Io, Owner, path};
 
@@ -46,7 +46,7 @@ impl Tag {
     /// Whether its owner is proven dead, by the name alone.
     pub(crate) async fn is_dead(&self, io: &Io) -> bool {
         let suspect =
-            Claimant { owner: self.owner, scope: Scope::Thread, seen_ms: self.time as f64, witness: None };
+            Claimant { owner: self.owner, held_by: HeldBy::Thread, seen_ms: self.time as f64, witness: None };
         suspect.verdict(io).await == Verdict::Dead
     }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::format::{JsNumber, Json, JsonBuf, hash, json, text};
-use crate::owner::{Claimant, Liveness, Scope, TempFile, Witness};
+use crate::owner::{Claimant, HeldBy, Liveness, TempFile, Witness};
 use crate::sys::{Access, Domain, File, Io, Kind, Owner, Result};
 
 /// The second line of a lock file.
@@ -85,7 +85,11 @@ impl Lock {
         let (seen_ms, witness) = (stat.modified_ms, platform.as_deref().map(|platform| (path, platform)));
         let holder = match owner {
             Some(owner) => {
-                match (Claimant { owner, scope: Scope::Process, seen_ms, witness }).verdict(io).await.into() {
+                match (Claimant { owner, held_by: HeldBy::Process, seen_ms, witness })
+                    .verdict(io)
+                    .await
+                    .into()
+                {
                     // A process has its pid. That is no proof, but the TTL ends this lock either way.
                     Liveness::Unknown if owner.domain == io.me().domain => Liveness::Alive,
                     liveness => liveness,

@@ -4,7 +4,8 @@
 //! to, and gets its digits back. That is unsafe in two cases, and then the update is refused:
 //!
 //! - The file has several different numbers that round to that double, so it is *ambiguous*.
-//! - The double is a *short* number such as `0.1`, which the callback may well have written itself.
+//! - The double is *short*: it prints with fewer than 15 digits, as `0.1` does, so the callback may well have
+//!   written it itself.
 
 use std::collections::HashMap;
 
@@ -15,7 +16,7 @@ use crate::format::json::tree::{Node, double, hash_scalar};
 use crate::format::text;
 use crate::sys::{Code, Error, Result};
 
-/// A double holds every number of this many digits.
+/// A number of up to this many digits comes back unchanged from a double.
 const EXACT_DIGITS: usize = 15;
 
 /// The numbers of the old text that round to one double.
@@ -32,9 +33,9 @@ struct Group<'a> {
 
 #[derive(Default)]
 pub(super) struct Digits<'a> {
-    /// By the hash of the double.
+    /// Keyed by the double's hash, which is how the tree identifies every value.
     groups: HashMap<u64, Group<'a>>,
-    /// The offset of each of their numbers in the old text, in order, with its hash.
+    /// Each number that belongs to a group, in order: its offset in the old text, and its group's key.
     numbers: Vec<(usize, u64)>,
 }
 
@@ -56,8 +57,8 @@ impl<'a> Digits<'a> {
         for token in tokens(old) {
             let text = &old[token.clone()];
             let hash = hash_scalar(text);
-            // A number that needs no rounding still makes its group ambiguous. A short one is left out, since
-            // short numbers never get digits back.
+            // An exact `9007199254740992` joins the group of `9007199254740993`, since JavaScript cannot tell them apart.
+            // An exact `0.1` does not join that of `0.10000000000000000001`, since a short double never gets digits back.
             if let Some(group) =
                 digits.groups.get_mut(&hash).filter(|group| !group.is_short || rounded(text).is_some())
             {
@@ -76,7 +77,7 @@ impl<'a> Digits<'a> {
         position(old.range().start)..position(old.range().end)
     }
 
-    /// Notes that an old value is written as it was.
+    /// Records that an old value is copied to the new text unchanged.
     pub(super) fn keep(&mut self, old: Node<'_>) {
         for (_, hash) in &self.numbers[self.within(old)] {
             self.groups.entry(*hash).and_modify(|group| group.kept += 1);
@@ -90,7 +91,8 @@ impl<'a> Digits<'a> {
         if group.is_short { new.text() } else { group.spelling }
     }
 
-    /// Refuses a pairing of items that is only a guess, where a wrong guess would swap digits.
+    /// Refuses the update if an array's old and new items could be matched only by guessing, and a wrong guess would
+    /// swap digits.
     pub(super) fn check_items(&self, old: &[Child<'_>], new: &[Child<'_>], pairs: &[Pair]) -> Result<()> {
         if self.numbers.is_empty() {
             return Ok(());
@@ -113,7 +115,8 @@ impl<'a> Digits<'a> {
             .find(|(_, [before, after])| *after != 0 && after != before)
             .map(|(group, _)| *group);
 
-        // Two items with ambiguous numbers may have been mistaken for each other if both changed, or any moved.
+        // Two items with ambiguous numbers may have been mistaken for each other if both were edited, or if the
+        // array was reordered.
         let origins = pairs
             .iter()
             .filter_map(|pair| if let Pair::Both { old, new } = *pair { Some((old, new)) } else { None });
@@ -153,7 +156,7 @@ impl Group<'_> {
     }
 }
 
-/// The double that JavaScript makes of `text`, if `text` is a number that would come back as another.
+/// The double that JavaScript makes of `text`, if `text` is a number whose decimal value that rounding changes.
 fn rounded(text: &str) -> Option<f64> {
     let number = double(text).filter(|_| text.len() > EXACT_DIGITS || text.contains(['e', 'E']))?;
     (number.is_infinite() || exact_value(text) != exact_value(to_json(&number).text())).then_some(number)

@@ -3,7 +3,8 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { ROOT, run } from "./run.js";
+import { npmCommand } from "../../js/cli/npm.js";
+import { output, ROOT, run } from "./run.js";
 
 /** `nobody` on most systems. The number works without an entry in `/etc/passwd` too. */
 const NOBODY = { uid: 65534, gid: 65534 };
@@ -29,11 +30,16 @@ export function runNodeAsOtherUser(args, variables) {
     for (const folder of [project, bin, temp]) fs.mkdirSync(folder);
     const parts = fs.readdirSync(ROOT).filter((name) => ![".git", ".toolchain", "target"].includes(name));
     run("cp", ["-RP", ...parts, project]);
+    // Some tests install other Nodes and bundlers there, unless an earlier run has.
+    const tools = join("target", "tools");
+    fs.mkdirSync(join(project, "target"));
+    if (fs.existsSync(join(ROOT, tools))) run("cp", ["-RP", tools, join(project, tools)]);
     copyNodeAndNpm(home);
     run("chown", ["-Rh", `${NOBODY.uid}:${NOBODY.gid}`, home]);
     const env = {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !OF_ROOT.test(name))),
       ...{ HOME: home, TMPDIR: temp, PATH: `${bin}${delimiter}${process.env.PATH}` },
+      npm_config_registry: output(...npmCommand(["config", "get", "registry"])),
       ...variables,
     };
     const { status, error } = spawnSync(join(bin, "node"), args, {

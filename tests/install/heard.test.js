@@ -1,6 +1,7 @@
 // A backend that cannot load says so on stderr, once, although the hook catches everything.
 
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
@@ -64,7 +65,10 @@ describe("a backend that cannot load", onWasm, () => {
     assertTold(result, /\/pure needs WebAssembly/);
   });
 
-  test("names too little address space", linuxOnly, () => {
+  test("names too little address space", linuxOnly, (t) => {
+    const probe = 'ulimit -v 4000000 && "$0" -e "new WebAssembly.Memory({ initial: 1 })"';
+    if (spawnSync("sh", ["-c", probe, process.execPath]).status === 0)
+      return t.skip("this Node's WASM works in that little");
     assertTold(hook(LOG_TWICE, { limit: "-v 4000000" }), /too little address space.*ulimit -v/);
   });
 

@@ -8,6 +8,7 @@ import { ROOT } from "./run.js";
 /** @import { BuildOptions, Plugin } from "esbuild" */
 
 const JS = join(ROOT, "js");
+const TARGET = "node20.0";
 
 /**
  * A placeholder that becomes `require` once esbuild, which would follow or rewrite the call, is done. Bundlers that
@@ -31,7 +32,7 @@ async function build(builtFile, { define, plugins = [], ...options }) {
     absWorkingDir: ROOT,
     bundle: true,
     platform: "node",
-    target: "node20.0",
+    target: TARGET,
     minifySyntax: true,
     define: { ...constants, ...define },
     logLevel: "warning",
@@ -89,7 +90,7 @@ const lazyNodeModule = virtualModule(
 export async function bundleSource(contents, outfile, { plugins = [], ...options }) {
   const { metafile } = await build(basename(outfile), {
     stdin: { contents, resolveDir: JS },
-    // Less to parse on every start. Names stay, for stack traces.
+    // Less to parse on every start. Top-level names stay, for stack traces.
     minifyWhitespace: true,
     lineLimit: 200,
     outfile,
@@ -97,7 +98,13 @@ export async function bundleSource(contents, outfile, { plugins = [], ...options
     plugins: [wasmAsFile, ...plugins],
     ...options,
   });
-  writeFileSync(outfile, readFileSync(outfile, "utf8").replaceAll(REQUIRE, "require"));
+  let code = readFileSync(outfile, "utf8").replaceAll(REQUIRE, "require");
+  // A second pass takes the file as a script, and so shortens its local names but not its top-level ones.
+  if (options.format === "cjs") {
+    const { transform } = await import("esbuild");
+    ({ code } = await transform(code, { minify: true, lineLimit: 200, target: TARGET }));
+  }
+  writeFileSync(outfile, code);
   const [{ inputs, exports }] = Object.values(metafile?.outputs ?? {});
   return {
     exports,

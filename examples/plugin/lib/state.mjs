@@ -257,7 +257,8 @@ var call = (name, args) => body.get()[name](...args);
 var callAsync = (name, args) => body.whenLoaded((exports) => exports[name](...args));
 function hasNoPauseFile(dir) {
   try {
-    return !fs.statSync(pausePath(dir), { throwIfNoEntry: false });
+    const look = () => !fs.statSync(pausePath(dir), { throwIfNoEntry: false });
+    return look() && (process.platform !== "win32" || look());
   } catch {
     return false;
   }

@@ -29,7 +29,7 @@ enum Held {
 pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     let mut wait = Wait::start(io, path, options);
     if options.mechanism == Mechanism::Kernel && !io.is_native() {
-        let cause = "kernel: true needs the native addon, and backendInfo() tells why WASM runs instead";
+        let cause = "kernel: true needs the native addon, and backendInfo() says why WASM runs instead";
         return Err(Error::new(Code::Unsupported, cause).at(path));
     }
     if options.blocking && options.behind_own_thread {
@@ -39,8 +39,11 @@ pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     let outcome = async {
         let (real, _) = io.resolve_links(path, options.links).await?;
         match options.mechanism {
-            Mechanism::Claims => queue::acquire(io, &real, &mut wait).await.map(Held::Claims),
-            Mechanism::Kernel => kernel::acquire(io, &real, &mut wait).await.map(Held::Kernel),
+            // WASM has refused the kernel's lock above, so its modules can leave that code out.
+            Mechanism::Kernel if cfg!(not(target_family = "wasm")) => {
+                kernel::acquire(io, &real, &mut wait).await.map(Held::Kernel)
+            }
+            _ => queue::acquire(io, &real, &mut wait).await.map(Held::Claims),
         }
     };
     let outcome = outcome.await;

@@ -16,7 +16,8 @@ import { checkPath } from "./support/paths.js";
  * @property {boolean} [shared] Readers hold the lock together, and writers alone.
  * @property {boolean} [kernel] Take the operating system's lock on `<path>.lock`, as `flock(1)` does.
  * @property {boolean} [failOpen] Go on with `locked: false` where the lock cannot be had, and only warn if it is lost.
- * @property {(warning: Error) => void} [onWarning] Told of that, and of a failed release. By default, stderr is.
+ * @property {(warning: Error) => void} [onWarning] Gets those warnings, and the error of a failed release.
+ *   By default they go to stderr.
  */
 
 /**
@@ -89,7 +90,7 @@ export async function withLock(path, fn, options) {
 }
 
 /**
- * The sync twin of `withLock`.
+ * The sync version of `withLock`.
  * @template T
  * @param {string | URL} path
  * @param {(lock: { locked: boolean }) => T} fn
@@ -114,7 +115,7 @@ export const acquireLock = async (path, options) =>
   handle(await request(path, unlessIndex(options)).acquire());
 
 /**
- * The sync twin of `acquireLock`.
+ * The sync version of `acquireLock`.
  * @param {string | URL} path
  * @param {LockOptions} [options]
  * @returns {Lock}

@@ -1,7 +1,7 @@
 // Writes a copy of the package that needs no install: the bundles, their WASM modules and their types.
 //
-// The copy's manifest lists its files. That tells an older copy, which may be replaced, from somebody's work.
-// No name is ever taken from a manifest as a path: it only vouches for what a listing found.
+// The copy's manifest lists its files. A folder with nothing else is an older copy, which may be replaced.
+// A name in a manifest is never used as a path. It is only compared with what a listing found.
 
 import { VENDOR_MANIFEST as MANIFEST, vendoredAddon } from "../backend/platform.js";
 import { bundleDir, fs, nodePath } from "../support/builtins.js";

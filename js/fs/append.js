@@ -62,7 +62,7 @@ export async function appendLine(path, line, options) {
 }
 
 /**
- * The sync twin of `appendLine`.
+ * The sync version of `appendLine`.
  * @param {string | URL} path
  * @param {string} line
  * @param {AppendOptions} [options]

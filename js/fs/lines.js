@@ -84,7 +84,7 @@ export async function readJsonLines(path, options) {
 }
 
 /**
- * The sync twin of `readJsonLines`.
+ * The sync version of `readJsonLines`.
  * @template [T=unknown]
  * @param {string | URL} path
  * @param {ReadJsonLinesOptions} [options]

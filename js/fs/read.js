@@ -40,7 +40,7 @@ export async function readJson(path, options) {
 }
 
 /**
- * The sync twin of `readJson`.
+ * The sync version of `readJson`.
  * @template [T=unknown]
  * @param {string | URL} path
  * @param {ReadJsonOptions<T>} [options]

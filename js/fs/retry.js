@@ -81,7 +81,7 @@ export async function withTransientFsRetry(op, options) {
 }
 
 /**
- * The sync twin of `withTransientFsRetry`.
+ * The sync version of `withTransientFsRetry`.
  * @template T
  * @param {() => T} op
  * @param {RetryOptions} [options]

@@ -62,7 +62,7 @@ export async function writeFileAtomic(path, data, options) {
 }
 
 /**
- * The sync twin of `writeFileAtomic`. It cannot wait for pending async writes, which may land after it.
+ * The sync version of `writeFileAtomic`. It cannot wait for pending async writes, which may land after it.
  * @param {string | URL} path
  * @param {string | ArrayBufferView} data
  * @param {WriteOptions} [options]

@@ -122,7 +122,7 @@ export class Hold {
   }
 
   /**
-   * The sync twin of `during`.
+   * The sync version of `during`.
    * @template T
    * @param {() => T} step
    */

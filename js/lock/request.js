@@ -86,7 +86,7 @@ export async function callInTurn(request, name, ...args) {
 }
 
 /**
- * The sync twin of `callInTurn`. It cannot wait in the queue, so the core is told if it would have to.
+ * The sync version of `callInTurn`. It cannot wait in the queue, so the core is told if it would have to.
  * @template {LockingCall} Name
  * @param {Request} request
  * @param {Name} name

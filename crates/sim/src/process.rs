@@ -40,7 +40,7 @@ impl Process {
         (state.ops, state.fault, state.fired) = (0, Some((first, fault)), false);
     }
 
-    /// Ends the fault, and tells whether it hit anything.
+    /// Ends the fault, and returns whether it hit anything.
     pub fn heal(&self) -> bool {
         let mut state = self.host.state();
         state.fault = None;

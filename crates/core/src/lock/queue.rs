@@ -16,7 +16,8 @@
 //!
 //! A waiter leaves a *ticket* in the same folder, and renews it up to ten times a second. Anyone may remove a
 //! ticket that has not been renewed. A reader lets every writer with an older ticket go first. A writer lets a
-//! reader or writer go first only if that has waited a quarter of a second, since the lock stands idle until a sleeping waiter wakes.
+//! reader or writer go first only if that has waited a quarter of a second, since the lock stands idle until
+//! a sleeping waiter wakes.
 
 use super::folder::{hide_from_git, remove_if_unused};
 use super::pace::Pace;

@@ -60,7 +60,7 @@ pub struct Options {
     /// Start the timeout again whenever the lock changes hands. In a burst of hooks on a busy machine the queue
     /// may take longer than any fixed time, and a write that is nearly at its head should not be lost.
     pub extends_timeout: bool,
-    /// How much of that was used up already, in the queue of the caller's own thread.
+    /// How much of `timeout_ms` was used up already, in the queue of the caller's own thread.
     pub waited_ms: u64,
     /// The call blocks its thread, so a holder on that thread could never release the lock.
     pub blocking: bool,

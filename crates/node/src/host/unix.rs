@@ -16,7 +16,7 @@ pub fn open(options: &mut OpenOptions, path: &str, access: Access, mode: u32) ->
     let flags = OFlags::NONBLOCK | OFlags::NOCTTY | no_follow;
     let file = options.custom_flags(flags.bits() as i32).mode(mode).open(path)?;
     if access == Access::Hold {
-        // Where this fails, `is_held` tells.
+        // A failure shows later, when the core checks the lock with `is_held`.
         _ = flock(&file, FlockOperation::NonBlockingLockExclusive);
     }
     Ok(file)

@@ -31,7 +31,7 @@ pub fn open(options: &mut OpenOptions, path: &str, access: Access, _mode: u32) -
     if access == Access::Append && fs::symlink_metadata(path).is_ok_and(|found| found.is_symlink()) {
         return Err(failure(win::ERROR_CANT_RESOLVE_FILENAME));
     }
-    // With this flag a folder opens too, and is then told from a file as on other systems.
+    // With this flag a folder opens too, as on other systems, and the core checks what it has opened.
     options.custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
 }
 
@@ -153,13 +153,13 @@ pub fn probe(pid: u32) -> io::Result<()> {
     if running { Ok(()) } else { Err(failure(NO_PROCESS)) }
 }
 
-/// Only a handle tells a file's index. One that asks for no access is in nobody's way.
+/// Reading a file's index takes a handle. One that asks for no access blocks no other program.
 pub fn stat(path: &str, follow: bool) -> io::Result<(Metadata, u64)> {
     let flags = FILE_FLAG_BACKUP_SEMANTICS | if follow { 0 } else { FILE_FLAG_OPEN_REPARSE_POINT };
     file_stat(&File::options().access_mode(0).custom_flags(flags).open(path)?)
 }
 
-/// The file's index stands for its inode. Stable Rust does not tell it.
+/// The file's index stands for its inode. Stable Rust has no method for it.
 #[allow(unsafe_code)]
 pub fn file_stat(file: &File) -> io::Result<(Metadata, u64)> {
     let mut info = BY_HANDLE_FILE_INFORMATION::default();

@@ -10,7 +10,7 @@ pub fn to_json(value: &(impl Serialize + ?Sized)) -> JsonBuf {
     JsonBuf(serde_json::value::to_raw_value(value).expect("our own types are JSON"))
 }
 
-/// Like [`to_json`], without the pass that checks the text.
+/// Like [`to_json`], as a plain `String`.
 pub fn to_text(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).expect("our own types are JSON")
 }

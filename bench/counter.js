@@ -38,7 +38,11 @@ const BY_HAND = `${EVENT}
 function hook(source, backend = "") {
   const cwd = freshDir();
   const args = ["--no-warnings", write(join(cwd, "hook.mjs"), source)];
-  const options = { cwd, input: '{"session_id":"one"}', env: { ...process.env, CODEX_PAIR_BACKEND: backend } };
+  const options = {
+    cwd,
+    input: '{"session_id":"one"}',
+    env: { ...process.env, CODEX_PAIR_BACKEND: backend },
+  };
   return (round) => {
     const began = performance.now();
     const count = Number(execFileSync(process.execPath, args, options));

@@ -10,6 +10,8 @@ import { abortError, monotonic, sleep } from "../support/wait.js";
 /** @typedef {ReturnType<typeof lockRequest>} Request */
 /** @import { Turn } from "../support/queue.js" */
 
+const POLL_MS = 100;
+
 /**
  * @param {string} path
  * @param {{ timeoutMs?: number, staleMs?: number, signal?: AbortSignal, shared?: boolean, kernel?: boolean, followSymlinks?: boolean }} options
@@ -41,13 +43,14 @@ function joinQueue({ path, signal, mode, mechanism }) {
  * @param {Request} request
  * @param {Turn} turn
  */
-async function waitInQueue({ timeoutMs, isDefaultTimeout, signal }, turn) {
+async function waitInQueue({ timeoutMs, isDefaultTimeout, extendsTimeout, signal }, turn) {
   const began = monotonic();
   const start = () => (isDefaultTimeout ? Math.max(began, turn.movedAt()) : began);
-  let countedFrom;
-  while (timeoutMs > 0 && turn.isBehind() && countedFrom !== start()) {
-    countedFrom = start();
-    await sleep(Math.max(0, countedFrom + timeoutMs - monotonic()), signal, turn.ready);
+  while (timeoutMs > 0 && turn.isBehind()) {
+    const left = start() + timeoutMs - monotonic();
+    // An earlier write may wait past its own timeout while the lock changes hands, and then those behind it do too.
+    if (left <= 0 && !(extendsTimeout && turn.isExtending())) break;
+    await sleep(left > 0 ? left : POLL_MS, signal, turn.ready);
     if (signal?.aborted) throw abortError(signal);
   }
   return Math.ceil(monotonic() - start());
@@ -76,7 +79,10 @@ export async function callInTurn(request, name, ...args) {
     const lock = { waitedMs, blocking: false, behindOwnThread: turn.isBehind(), ...request };
     /** @type {Function} */
     const call = (request.signal ? abortable(request.signal) : asyncCalls)[name];
-    const value = await call(request.path, ...args, lock);
+    const pending = call(request.path, ...args, lock);
+    const value = await (request.extendsTimeout && !lock.behindOwnThread
+      ? turn.whileExtending(pending)
+      : pending);
     turn.progress();
     return { value, ...turn };
   } catch (error) {

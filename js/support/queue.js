@@ -5,7 +5,7 @@ import { threadState } from "./thread.js";
 import { monotonic } from "./wait.js";
 
 /** @typedef {{ shared: boolean, admit?: () => void }} Member */
-/** @typedef {{ members: Set<Member>, writers: number, movedAt: number }} Queue */
+/** @typedef {{ members: Set<Member>, writers: number, movedAt: number, extending: number }} Queue */
 
 /**
  * @typedef {object} Turn
@@ -13,6 +13,8 @@ import { monotonic } from "./wait.js";
  * @property {() => boolean} isBehind Whether that is still so.
  * @property {() => void} progress Records that this call got the lock, or has finished with it.
  * @property {() => number} movedAt When a call in this queue last did that, on the monotonic clock.
+ * @property {<T>(call: Promise<T>) => Promise<T>} whileExtending Records a call whose timeout may be extended, until it ends.
+ * @property {() => boolean} isExtending Whether this queue has such a call.
  * @property {() => void} leave
  */
 
@@ -23,7 +25,7 @@ import { monotonic } from "./wait.js";
  */
 export function enqueue(key, shared) {
   const { queues } = threadState();
-  const queue = queues.get(key) ?? { members: new Set(), writers: 0, movedAt: 0 };
+  const queue = queues.get(key) ?? { members: new Set(), writers: 0, movedAt: 0, extending: 0 };
   queues.set(key, queue);
   /** @type {Member} */
   const member = { shared };
@@ -44,6 +46,11 @@ export function enqueue(key, shared) {
       queue.movedAt = monotonic();
     },
     movedAt: () => queue.movedAt,
+    whileExtending(call) {
+      queue.extending++;
+      return call.finally(() => queue.extending--);
+    },
+    isExtending: () => queue.extending > 0,
     leave() {
       queue.members.delete(member);
       if (!shared) queue.writers--;

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
+import fs from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -76,4 +77,21 @@ test("a runtime that ignores the flags of a witness takes no live holder for dea
   const body = ({ api, dir }) =>
     api.acquireLock(`${dir}/file`, { timeoutMs: 0 }).catch(({ message }) => message);
   assert.match(await inProcess(t, body, { dir }, { ...ON_WASM, flags }).result(), /a process has that pid/);
+});
+
+test("a thread's second write outlasts a long burst, as its first does", async () => {
+  const dir = tempDir();
+  // Holders on another machine hand the lock on without a gap, for longer than the default timeout.
+  const claim = (n) => join(dir, ".log.claims", `lease.${n}.11111111-22222222-33333333.1.0.1.00000001`);
+  write(claim(1), "");
+  const written = Promise.all(["a", "b"].map((line) => appendLine(join(dir, "log"), line)));
+  let holder = 1;
+  for (const end = Date.now() + 11_000; Date.now() < end; ) {
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    write(claim(++holder), "");
+    fs.rmSync(claim(holder - 1));
+  }
+  assert.ok(!fs.existsSync(join(dir, "log")));
+  fs.rmSync(claim(holder));
+  assert.deepEqual([await written, read(join(dir, "log"))], [[true, true], "a\nb\n"]);
 });

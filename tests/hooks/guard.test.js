@@ -140,6 +140,18 @@ test("an update keeps what a Python hook writes meanwhile, and warns where both 
   assert.equal(read(data.file), '{"n": 5, "list": [1]}');
 });
 
+test("an update does not bring back a state that another hook has removed meanwhile", async (t) => {
+  const file = write(guardStateFile("s"), '{"n":1}');
+  const body = async ({ fs, file, entry }) =>
+    (await import(entry)).updateGuardState(file, ({ n }) => {
+      fs.rmSync(file);
+      return { n: n + 1 };
+    });
+  const child = inProcess(t, body, { file, entry: pathToFileURL(join(ROOT, "dist", "hooks.mjs")).href });
+  assert.deepEqual([await child.result(), fs.existsSync(file)], [{ n: 2 }, false]);
+  assert.match(child.output.stderr, /^.*ECOMPROMISED: another program removed.*\n$/);
+});
+
 test("an update of a stale file is written, and not swept away first", () => {
   const file = age(write(guardStateFile("s"), '{"n":1}'), 5 * HOUR);
   updateGuardState(file, ({ n }) => ({ n: n + 1 }));

@@ -84,6 +84,7 @@ test("broken text is EBADJSON, with the argument and the place", () => {
   const refuses = (existing, rendered, message, line, column) =>
     assert.throws(() => mergeSettingsJson(existing, rendered), { code: "EBADJSON", message, line, column });
   refuses('{\n  "a":\n}', RENDERED, /existing is not valid JSON/, 3, 1);
+  refuses(Buffer.from('{"a":"é"}', "latin1"), RENDERED, /existing is neither UTF-8 nor UTF-16/, 1, 7);
   refuses("\n []", RENDERED, /existing is not a JSON object/, 2, 2);
   refuses("{}", "{a}", /rendered is not valid JSON/, 1, 2);
   refuses("{}", " ", /rendered is empty/, 1, 1);

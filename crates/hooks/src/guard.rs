@@ -104,6 +104,10 @@ pub async fn commit(
         };
         let merged = match theirs.ok().flatten() {
             Some(theirs) => json::rebase(Some(before), after, theirs.as_json())?,
+            None if before.text() != "{}" => {
+                let cause = "another program removed, emptied or damaged the file, and nothing was written";
+                return Err(Error::new(Code::Compromised, cause));
+            }
             None => None,
         };
         let line = ascii_line(merged.as_ref().map_or(after, JsonBuf::as_json), file)?;

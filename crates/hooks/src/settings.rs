@@ -22,6 +22,7 @@ pub struct Texts<'a> {
 pub fn merge(texts: Texts<'_>, user_owned: &[String]) -> Result<String> {
     let text = text::decode(texts.existing);
     let existing = parse("existing", &text)?;
+    json::require_lossless(&text, texts.existing).map_err(|error| error.about("existing"))?;
     let merged = merge_templates(existing.value(), texts, &exceptions(user_owned, &[]))?;
     if text.trim_ascii().is_empty() {
         return Ok(text::decode(texts.rendered).into_owned());

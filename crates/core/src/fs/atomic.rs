@@ -180,7 +180,7 @@ impl<'a> Replacement<'a> {
         if !in_place::is_only_way(io, &self.path, target, &error).await {
             return Err(error);
         }
-        in_place::write(io, &self.path, target, mode, self.options.durability())
+        in_place::write(io, &self.path, target, self.expected, mode, self.options.durability())
             .await
             .map(|()| Commit::InPlace)
     }

@@ -11,7 +11,6 @@ use crate::sys::{Code, Error, Io, Links, Result};
 
 /// A file's text, and how it was saved.
 struct Document<'a> {
-    /// The bytes after the byte order mark.
     bytes: &'a [u8],
     has_mark: bool,
     encoding: Encoding,
@@ -21,19 +20,13 @@ struct Document<'a> {
 impl<'a> Document<'a> {
     fn decode(file: &'a Snapshot) -> Self {
         let (encoding, mark_len) = Encoding::detect(file.bytes());
-        let bytes = &file.bytes()[mark_len..];
-        Self { bytes, has_mark: mark_len > 0, encoding, text: encoding.decode(bytes) }
+        let bytes = file.bytes();
+        Self { bytes, has_mark: mark_len > 0, encoding, text: encoding.decode(&bytes[mark_len..]) }
     }
 
     fn parse(&self) -> Result<Commented<'_>> {
         let parsed = Commented::parse(&self.text)?;
-        // Writing it back would turn the bytes that are not valid into U+FFFD for good.
-        if let Some(at) = self.text.find(char::REPLACEMENT_CHARACTER)
-            && self.encoding.encode(&self.text) != self.bytes
-        {
-            return Err(json::syntax_error("neither UTF-8 nor UTF-16", &self.text, at));
-        }
-        Ok(parsed)
+        json::require_lossless(&self.text, self.bytes).map(|()| parsed)
     }
 
     /// The bytes of `text`, saved as this file was.

@@ -1,5 +1,6 @@
 //! Writing a file that cannot be replaced. It is not atomic, but better than no write at all.
 
+use super::snapshot::Snapshot;
 use crate::sys::{Access, Code, Durability, Error, File, Io, Result, failed_with};
 
 /// Whether the rename of `source` failed because `target` is a mount point, or no rename works in its folder.
@@ -26,6 +27,7 @@ pub(super) async fn write(
     io: &Io,
     source: &str,
     target: &str,
+    expected: Option<&Snapshot>,
     mode: Option<u32>,
     durability: Durability,
 ) -> Result<()> {
@@ -36,8 +38,12 @@ pub(super) async fn write(
         )
         .at(target),
     );
-    let old = read(io, target).await?;
     let new = read(io, source).await?.ok_or(Code::NotFound)?;
+    let old = read(io, target).await?;
+    // Another program may have saved the file since the check that came before the failed rename.
+    if expected.is_some_and(|expected| old.as_deref().unwrap_or_default() != expected.bytes()) {
+        return Err(Code::Changed.into());
+    }
     let access = if old.is_some() { Access::Overwrite } else { Access::Create };
     let file = io.open(target, access, mode.unwrap_or(0o666)).await?;
     // Setting even its own mode makes `File` restore the setuid and setgid bits that a write clears.

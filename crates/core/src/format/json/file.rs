@@ -1,8 +1,20 @@
 //! Reading a small JSON file.
 
-use super::value::{Json, JsonBuf};
-use crate::format::text;
+use super::value::{Json, JsonBuf, syntax_error};
+use crate::format::{Encoding, text};
 use crate::sys::{Io, Result};
+
+/// Refuses the `text` that was decoded from `bytes` if some of them were not valid. Writing it back would turn
+/// those into U+FFFD for good.
+pub fn require_lossless(text: &str, bytes: &[u8]) -> Result<()> {
+    let (encoding, mark_len) = Encoding::detect(bytes);
+    match text.find(char::REPLACEMENT_CHARACTER) {
+        Some(at) if encoding.encode(text) != bytes[mark_len..] => {
+            Err(syntax_error("neither UTF-8 nor UTF-16", text, at))
+        }
+        _ => Ok(()),
+    }
+}
 
 /// The value in the bytes of the file at `path`, however it was saved.
 pub(crate) fn parse_file(bytes: &[u8], path: &str) -> Result<JsonBuf> {

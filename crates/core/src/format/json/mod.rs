@@ -16,7 +16,7 @@ mod write;
 
 pub use commented::{Commented, MAX_DOCUMENT_BYTES};
 pub(crate) use file::parse_file;
-pub use file::{read, read_or_log};
+pub use file::{read, read_or_log, require_lossless};
 pub use layout::pretty;
 pub use map::Map;
 pub use rebase::rebase;

@@ -2,9 +2,9 @@
 
 import { checkNumber, checkOptions } from "../support/arguments.js";
 import { debug, messageOf, quietly, warn } from "../support/report.js";
+import { MAX_TIMER_MS } from "../support/wait.js";
 
 const DEFAULTS = { timeoutMs: 5000, maxBytes: 64 << 20 };
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** After this long without more input, we check whether the object is whole. */
 const PAUSE_MS = 10;
 /** How long a whole object waits for its newline. A writer that sent it after the hook's exit would get EPIPE. */
@@ -105,7 +105,7 @@ function readValue(stream, timeoutMs, maxBytes) {
     }
     // A busy process runs its timers before it reads the input that is waiting, so the reader gets one more turn.
     const giveUp = () => setImmediate(finish, `it is not whole after ${timeoutMs} ms`);
-    deadline = setTimeout(giveUp, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    deadline = setTimeout(giveUp, Math.min(timeoutMs, MAX_TIMER_MS));
     stream.on("error", reject);
     stream.on("end", () => finish("it is not valid JSON"));
     stream.on("data", (data) => {

@@ -1,7 +1,7 @@
 // Waiting, with and without the event loop.
 
 /** The longest delay that a timer takes. A larger one would fire at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Milliseconds on a monotonic clock. Unlike `performance.now()`, this loads no further module of Node's. */
 export const monotonic = () => process.uptime() * 1000;

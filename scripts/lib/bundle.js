@@ -165,6 +165,7 @@ export async function writeInline(wasmModules, dist) {
     define: { "import.meta.dirname": '""', ...NO_IMPORT_META },
     plugins: [keepImports],
   };
+  // The tests build a conformance module, whose glue lies beside the others'.
   const entryPoints = readdirSync(JS, { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".js") && !/\b(cli|front|conformance)\b/.test(name))
     .map((name) => join(JS, name));

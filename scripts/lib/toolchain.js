@@ -1,7 +1,9 @@
 // Gets what the build needs beyond Node, npm and Rust, or says how to.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { npmCommand } from "../../js/cli/npm.js";
+import { readManifest } from "./manifest.js";
 import { fail, output, ROOT, run } from "./run.js";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
@@ -10,17 +12,13 @@ const CONDA_RUST = "1.94";
 /** Installs the development dependencies, unless they are there at the versions that `package.json` pins. */
 export function ensureDependencies() {
   /** @param {string} folder */
-  const manifest = (folder) => JSON.parse(readFileSync(join(ROOT, folder, "package.json"), "utf8"));
+  const manifest = (folder) => readManifest(join(ROOT, folder));
   const installed = Object.entries(manifest(".").devDependencies).every(
     ([name, version]) =>
       existsSync(join(ROOT, "node_modules", name, "package.json")) &&
       manifest(`node_modules/${name}`).version === version,
   );
-  if (installed) return;
-  const args = ["ci", "--ignore-scripts", "--include=dev"];
-  if (process.env.npm_execpath?.endsWith("npm-cli.js"))
-    run(process.execPath, [process.env.npm_execpath, ...args]);
-  else run("npm", args);
+  if (!installed) run(...npmCommand(["ci", "--ignore-scripts", "--include=dev"]));
 }
 
 export function ensureRust() {

@@ -39,8 +39,9 @@ impl Thread {
     pub(crate) fn keep(&self, id: Option<u64>, guard: Guard) -> u64 {
         let (last_id, locks) = &mut *locked(&self.locks);
         *last_id += 1;
-        locks.push((id.unwrap_or(*last_id), guard));
-        *last_id
+        let id = id.unwrap_or(*last_id);
+        locks.push((id, guard));
+        id
     }
 
     /// Takes out the lock with `id`, or else all of them.

@@ -67,8 +67,7 @@ pub async fn read(io: &Io, path: &str) -> Result<Option<String>> {
 
 /// The longest start of `text` that fits in `max_bytes`.
 pub fn head(text: &str, max_bytes: usize) -> &str {
-    let end = (0..=max_bytes.min(text.len())).rfind(|&end| text.is_char_boundary(end));
-    &text[..end.unwrap_or(0)]
+    &text[..text.floor_char_boundary(max_bytes)]
 }
 
 #[cfg(test)]

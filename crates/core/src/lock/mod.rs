@@ -39,11 +39,8 @@ pub async fn acquire(io: &Io, path: &str, options: &Options) -> Result<Guard> {
     let outcome = async {
         let (real, _) = io.resolve_links(path, options.links).await?;
         match options.mechanism {
-            // WASM has refused the kernel's lock above, so its modules can leave that code out.
-            Mechanism::Kernel if cfg!(not(target_family = "wasm")) => {
-                kernel::acquire(io, &real, &mut wait).await.map(Held::Kernel)
-            }
-            _ => queue::acquire(io, &real, &mut wait).await.map(Held::Claims),
+            Mechanism::Claims => queue::acquire(io, &real, &mut wait).await.map(Held::Claims),
+            Mechanism::Kernel => kernel::acquire(io, &real, &mut wait).await.map(Held::Kernel),
         }
     };
     let outcome = outcome.await;

@@ -27,7 +27,7 @@ use super::wait::{BEHIND_THIS_THREAD, ClaimKind, HELD_BY_THIS_PROCESS, Mode, Opt
 use crate::owner::{Tag, Witness, orphans, sibling, temp};
 use crate::sys::{Access, Code, Durability, File, Io, Parents, Result, if_present};
 
-const RENEW_MS: u64 = 100;
+const TICKET_RENEW_MS: u64 = 100;
 /// How many times a waiter whose time is up tries again, if its claim merely collided with another.
 const MAX_LAST_COLLISIONS: u32 = 8;
 
@@ -230,7 +230,7 @@ impl Waiter<'_> {
 
     async fn renew_ticket(&mut self) -> Result<()> {
         let now = self.io.now();
-        if self.ticket.as_ref().is_some_and(|(_, renewed)| now.abs_diff(*renewed) < RENEW_MS) {
+        if self.ticket.as_ref().is_some_and(|(_, renewed)| now.abs_diff(*renewed) < TICKET_RENEW_MS) {
             return Ok(());
         }
         let fresh = Role::Ticket(self.options.mode, now).path(&self.folder, &self.tag);

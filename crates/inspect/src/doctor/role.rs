@@ -73,7 +73,8 @@ impl Role {
             Self::Ack => acks::parse_shard(json).is_some(),
             // A shard of a later release is not damaged.
             Self::Repetition => {
-                repetitions::entries_of(json).is_some() || json.members().get_number("v") > Some(2.0)
+                repetitions::entries_of(json).is_some()
+                    || json.members().get_number("v") > Some(repetitions::SCHEMA_VERSION.into())
             }
             _ => json.is_object(),
         }

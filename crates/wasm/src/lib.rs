@@ -60,7 +60,13 @@ impl Values {
         self.0.push(Value::Number(number));
     }
 
-    /// Adds bytes, or a string's UTF-8.
+    /// Adds a string.
+    #[wasm_bindgen(js_name = pushText)]
+    pub fn push_text(&mut self, text: String) {
+        self.0.push(text.into());
+    }
+
+    /// Adds bytes.
     #[wasm_bindgen(js_name = pushBytes)]
     pub fn push_bytes(&mut self, bytes: Vec<u8>) {
         self.0.push(Value::Bytes(bytes));

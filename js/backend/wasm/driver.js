@@ -115,7 +115,7 @@ function toValues(glue, list) {
   for (const value of list) {
     if (value === null || value === undefined) values.pushNull();
     else if (typeof value === "number" || typeof value === "boolean") values.pushNumber(Number(value));
-    else if (typeof value === "string") values.pushBytes(Buffer.from(value));
+    else if (typeof value === "string") values.pushText(value);
     else if (ArrayBuffer.isView(value)) values.pushBytes(value);
     // The glue would silently read any other object as zero bytes.
     else throw new TypeError(`a value of type ${typeof value} cannot be passed to Rust`);

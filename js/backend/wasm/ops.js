@@ -10,7 +10,8 @@ import { codeOf } from "../../support/errno.js";
 
 /** @typedef {Generator<[name: string, ...args: unknown[]], Argument[], any>} Steps */
 
-const COPY_CHUNK_BYTES = 1 << 20;
+/** What is read is copied on at once. A buffer of this size is freed soon after, where a huge one would stay. */
+const MAX_READ_BYTES = 1 << 20;
 
 /**
  * Flags that Node passes on without naming them: how a holder opens its claim, how to ask whether one
@@ -150,13 +151,13 @@ export function* stepsOf(op) {
     case "open":
       return yield* open(op);
     case "read": {
-      const buffer = Buffer.allocUnsafe(op.len);
-      return [buffer.subarray(0, yield ["read", op.file, buffer, 0, op.len, op.offset])];
+      const buffer = Buffer.allocUnsafe(Math.min(op.len, MAX_READ_BYTES));
+      return [buffer.subarray(0, yield ["read", op.file, buffer, 0, buffer.length, op.offset])];
     }
     case "write":
       return [yield ["write", op.file, op.bytes, 0, op.bytes.length, null]];
     case "copy": {
-      const buffer = Buffer.allocUnsafe(Math.min(op.len, COPY_CHUNK_BYTES));
+      const buffer = Buffer.allocUnsafe(Math.min(op.len, MAX_READ_BYTES));
       const count = yield ["read", op.file, buffer, 0, buffer.length, op.offset];
       return [yield ["write", op.to, buffer, 0, count, null]];
     }

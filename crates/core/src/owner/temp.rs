@@ -21,7 +21,12 @@ pub enum Content<'a> {
 impl Content<'_> {
     pub(crate) async fn write(self, io: &Io, file: &File, durability: Durability) -> Result<()> {
         match self {
-            Self::Bytes(bytes) => drop(file.write_all(io, bytes).await?),
+            Self::Bytes(bytes) => {
+                // The WASM host copies each write, so a large file goes in pieces.
+                for piece in bytes.chunks(1 << 20) {
+                    file.write_all(io, piece).await?;
+                }
+            }
             Self::Lines(kept, source, line) => {
                 kept.copy(io, source, file).await?;
                 if let Some(line) = line {

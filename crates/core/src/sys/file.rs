@@ -133,6 +133,7 @@ impl File {
             } else if bytes.is_empty() {
                 bytes = more;
             } else {
+                bytes.reserve_exact(len - bytes.len());
                 bytes.extend_from_slice(&more);
             }
         }

@@ -12,6 +12,8 @@ import { answerAsync, answerSync } from "./loops.js";
 
 /** A panic runs no destructors on WASM, so this call frees the locks that the panicked call held. */
 const CLEAN_UP = "clean_up_after_panic";
+/** `Buffer.from` encodes several times as fast as the glue, but past this length its copy costs too much memory. */
+const HUGE_TEXT = 1 << 20;
 
 /**
  * What wasm-bindgen generates. Every WASM binary built from `crates/wasm` has the same exports.
@@ -115,7 +117,8 @@ function toValues(glue, list) {
   for (const value of list) {
     if (value === null || value === undefined) values.pushNull();
     else if (typeof value === "number" || typeof value === "boolean") values.pushNumber(Number(value));
-    else if (typeof value === "string") values.pushText(value);
+    else if (typeof value === "string" && value.length > HUGE_TEXT) values.pushText(value);
+    else if (typeof value === "string") values.pushBytes(Buffer.from(value));
     else if (ArrayBuffer.isView(value)) values.pushBytes(value);
     // The glue would silently read any other object as zero bytes.
     else throw new TypeError(`a value of type ${typeof value} cannot be passed to Rust`);

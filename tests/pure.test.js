@@ -58,13 +58,13 @@ for (const [name, api] of Object.entries(APIS)) {
     });
 
     test("a cache key misses no setting", () => {
-      const review = { model: "m", prompt: "p", fileContent: "f", surfaceThreshold: "med" };
+      const review = { fileContent: "f", model: "m", prompt: "p", surfaceThreshold: "low" };
       const keyWith = (more) => api.computeCacheKey({ ...review, ...more });
-      assert.equal(keyWith({ reasoningEffort: "high" }), sha256("m\0high\0p\0f\0med"));
-      assert.equal(keyWith({ z: "\ud83d", a: "", ab: "2" }), sha256("m\0p\0f\0med\0a\0\0ab\x002\0z\0\ufffd"));
+      assert.equal(keyWith({ reasoningEffort: "high" }), sha256("m\0high\0p\0f\0low"));
+      assert.equal(keyWith({ z: "\ud83d", a: "", ab: "2" }), sha256("m\0p\0f\0low\0a\0\0ab\x002\0z\0\ufffd"));
       assert.notEqual(keyWith({ reviewer: "x" }), keyWith({ broker: "x" }));
       for (const reasoningEffort of [undefined, null])
-        assert.equal(keyWith({ reasoningEffort, reviewer: undefined, startedAt: 1 }), sha256("m\0p\0f\0med"));
+        assert.equal(keyWith({ reasoningEffort, reviewer: undefined, startedAt: 1 }), sha256("m\0p\0f\0low"));
     });
 
     test("a reason is cut between characters, at every offset around the limit", () => {

@@ -111,10 +111,18 @@ test("a worker that exits after a rotation leaves no descriptor open", linuxOnly
     process.exit();
   };
   await assert.rejects(inThread(t, body, { path }).result(), /ended without a message/);
-  const targets = fs
-    .readdirSync("/proc/self/fd")
-    .map((fd) => fs.existsSync(`/proc/self/fd/${fd}`) && fs.readlinkSync(`/proc/self/fd/${fd}`));
-  assert.deepEqual([read(path).endsWith("last\n"), targets.includes(`${path} (deleted)`)], [true, false]);
+  const isOpen = () =>
+    fs.readdirSync("/proc/self/fd").some((fd) => {
+      try {
+        return fs.readlinkSync(`/proc/self/fd/${fd}`) === `${path} (deleted)`;
+      } catch {
+        return false;
+      }
+    });
+  // The addon closes the replaced file on a thread of its own. A leak would stay however long we wait.
+  for (let tries = 0; tries < 500 && isOpen(); tries++)
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  assert.deepEqual([read(path).endsWith("last\n"), isOpen()], [true, false]);
 });
 
 test("a name that is not UTF-8 is never taken for another", linuxOnly, async () => {

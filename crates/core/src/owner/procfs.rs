@@ -31,8 +31,9 @@ impl ProcessStat {
 
 /// When this kernel started, in epoch milliseconds.
 pub(super) async fn boot_time_ms(io: &Io) -> Option<f64> {
-    let uptime: f64 = read(io, "/proc/uptime").await?.split_ascii_whitespace().next()?.parse().ok()?;
-    Some(io.now() as f64 - uptime * 1000.0)
+    let uptime = read(io, "/proc/uptime").await?;
+    let seconds: f64 = serde_json::from_str(uptime.split_ascii_whitespace().next()?).ok()?;
+    Some(io.now() as f64 - seconds * 1000.0)
 }
 
 /// Whether process `pid` reads start times as we do. A time namespace shifts them.

@@ -120,9 +120,11 @@ impl<'a> Json<'a> {
         !matches!(self.text(), "null" | "false" | "\"\"") && self.number() != Some(0.0)
     }
 
-    /// The value of a number, if it is one and finite.
+    /// The value of a number, if it is one and finite. Counts and times come out exact, but serde may
+    /// round the last bit of a long fraction, so compare users' numbers with [`same_scalar`](Self::same_scalar).
     pub fn number(self) -> Option<f64> {
-        self.text().parse().ok().filter(|number: &f64| number.is_finite())
+        let is_number = matches!(self.text().as_bytes()[0], b'-' | b'0'..=b'9');
+        is_number.then(|| f64::deserialize(self.0).ok())?
     }
 
     /// A string's content in WTF-8, which is equal exactly where the JavaScript strings are.
@@ -145,8 +147,9 @@ impl<'a> Json<'a> {
 
     /// Whether `===` holds between two scalars, however they are spelled.
     pub fn same_scalar(self, other: Self) -> bool {
-        match (self.number(), self.string_bytes()) {
-            (Some(ours), _) => other.number() == Some(ours),
+        let exact = |json: Self| json.text().parse().ok().filter(|number: &f64| number.is_finite());
+        match (exact(self), self.string_bytes()) {
+            (Some(ours), _) => exact(other) == Some(ours),
             (_, Some(bytes)) => other.string_bytes() == Some(bytes),
             _ => !self.is_object() && !self.is_array() && self.text() == other.text(),
         }
@@ -256,7 +259,18 @@ mod tests {
     fn scalars_compare_as_in_javascript() {
         let same = |a, b| Json::trusted(a).same_scalar(Json::trusted(b));
         assert!(same("1.0", "1") && same(r#""\u00e9""#, r#""é""#) && same("null", "null"));
+        assert!(same("0.3", "0.299999999999999988897769753748") && !same("0.3", "0.30000000000000004"));
         assert!(!same(r#""\ud83d""#, r#""\ud83e""#) && !same("{}", "{}") && !same("1", r#""1""#));
+    }
+
+    #[test]
+    fn a_number_is_finite_and_a_time_is_exact() {
+        let number = |text| Json::trusted(text).number();
+        assert_eq!(
+            ["1798566815123", "-0.5", "6048e5"].map(number),
+            [1_798_566_815_123.0, -0.5, 6048e5].map(Some)
+        );
+        assert_eq!(["1e999", r#""1""#, "true", "[1]"].map(number), [None; 4]);
     }
 
     #[test]

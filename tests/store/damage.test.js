@@ -1,4 +1,4 @@
-// A queue with damaged files gives the items that are left, and says so.
+// A store with damaged files gives what is left, and says so.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -7,25 +7,40 @@ import { openStore } from "codex-pair-state/store";
 import { filesIn, read, tempDir, write } from "../support/files.js";
 import { inProcess } from "../support/processes.js";
 
-const firstPart = (scope) => join(scope, "key-q.parts", filesIn(join(scope, "key-q.parts"))[0]);
-const head = (scope) => join(scope, "key-q.jsonl");
+const QUIET = { env: { CODEX_PAIR_DEBUG: "" } };
+const LOST_ITEMS = /^.*items of the queue are damaged.*key-q.*\n$/;
+const LOST_KEY = /^.*the key's file is damaged.*key-q.*\n$/;
 
-for (const [what, damage, items, lines] of [
-  ["nothing", () => {}, "abc", 0],
-  ["an older part", (scope) => write(firstPart(scope), ""), "bc", 1],
-  ["the newest items", (scope) => write(head(scope), read(head(scope)).slice(0, -9)), "ab", 1],
-  ["the key's whole file", (scope) => write(head(scope), ""), "", 1],
+const scopeIn = (dir) => join(dir, "mine", "store-v1", "user");
+const firstPart = (dir) => join(scopeIn(dir), "key-q.parts", filesIn(join(scopeIn(dir), "key-q.parts"))[0]);
+const head = (dir) => join(scopeIn(dir), "key-q.jsonl");
+
+for (const [what, damage, items, warning] of [
+  ["nothing", () => {}, "abc", /^$/],
+  ["an older part", (dir) => write(firstPart(dir), ""), "bc", LOST_ITEMS],
+  ["the newest items", (dir) => write(head(dir), read(head(dir)).slice(0, -9)), "ab", LOST_ITEMS],
+  ["the key's whole file", (dir) => write(head(dir), ""), "", LOST_KEY],
 ]) {
-  test(`a drain with ${what} damaged gives ${items.length} items and ${lines} warnings`, async (t) => {
+  test(`a queue with ${what} damaged gives ${items.length} items`, async (t) => {
     const dir = tempDir();
     for (const letter of "abc") openStore("mine", { dir }).push("q", letter.repeat(5000));
-    damage(join(dir, "mine", "store-v1", "user"));
-    const drain = ({ api, dir }) => api.openStore("mine", { dir }).drain("q");
-    const child = inProcess(t, drain, { dir }, { env: { CODEX_PAIR_DEBUG: "" } });
-    assert.equal((await child.result()).map((item) => item[0]).join(""), items);
-    assert.match(
-      child.output.stderr,
-      new RegExp(`^(.*items of the queue are damaged.*key-q.*\n){${lines}}$`),
-    );
+    damage(dir);
+    for (const method of ["get", "drain"]) {
+      const body = ({ api, dir, method }) => api.openStore("mine", { dir })[method]("q") ?? [];
+      const child = inProcess(t, body, { dir, method }, QUIET);
+      assert.equal((await child.result()).map((item) => item[0]).join(""), items);
+      assert.match(child.output.stderr, warning);
+    }
   });
 }
+
+test("a call that starts a damaged key afresh says so once, and the next is silent", async (t) => {
+  for (const call of ['update("q", (n = 0) => n + 1)', 'once("q")', 'push("q", 1)']) {
+    const dir = tempDir();
+    write(head(dir), '{"v":1}\n{"torn');
+    const twice = `({ api, dir }) => [1, 2].forEach(() => api.openStore("mine", { dir }).${call})`;
+    const child = inProcess(t, twice, { dir }, QUIET);
+    await child.result();
+    assert.match(child.output.stderr, LOST_KEY, call);
+  }
+});

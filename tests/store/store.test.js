@@ -175,18 +175,6 @@ test("a full queue refuses more, and loses nothing", () => {
   assert.equal(store.drain("q").length, 3);
 });
 
-test("a damaged part costs a queue only its own items", () => {
-  const { store, scope } = fresh();
-  for (const letter of "abc") store.push("q", letter.repeat(5000));
-  const parts = join(scope, "key-q.parts");
-  write(join(parts, filesIn(parts)[0]), "");
-  for (const method of [store.get, store.drain])
-    assert.deepEqual(
-      method("q").map((item) => item[0]),
-      ["b", "c"],
-    );
-});
-
 test("scopes are apart, and clear empties only its own", () => {
   const [dir, projectDir] = [tempDir(), tempDir()];
   const scopes = [

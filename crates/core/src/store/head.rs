@@ -92,7 +92,7 @@ pub(super) struct Head {
 }
 
 impl Head {
-    /// `None` if it is damaged, which is logged.
+    /// `None` if it is damaged. That is reported, since the next write replaces the file.
     pub(super) async fn read(io: &Io, file: &File, stat: &Stat, path: &str) -> Result<Option<Self>> {
         let fits = stat.size <= MAX_FILE_BYTES + HEADER_BYTES as u64;
         let bytes = file.read_at(io, 0, if fits { stat.size as usize } else { 0 }).await?;
@@ -102,9 +102,12 @@ impl Head {
             let value = value.or_else(|| header.parts.map(|_| Json::trusted("[]")))?;
             Some(Self { header, value: value.to_buf(), modified_ms: stat.modified_ms, is_whole })
         });
-        Ok(io.log_err(
-            head.ok_or_else(|| Error::new(Code::BadJson, "a damaged value counts as absent").at(path)),
-        ))
+        if head.is_none() {
+            io.warn(
+                &Error::new(Code::BadJson, "the key's file is damaged, so the key counts as absent").at(path),
+            );
+        }
+        Ok(head)
     }
 }
 

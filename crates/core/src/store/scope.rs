@@ -127,9 +127,7 @@ impl<'a> Store<'a> {
 
     /// Removes a key's array, and gives it.
     pub async fn drain(&self, key: Json<'_>) -> Result<Option<JsonBuf>> {
-        let slot = self.slot(key);
-        if self.queue(&slot).await?.is_none() {
-            self.warn_unless_whole(&slot, !slot.is_damaged().await?);
+        if self.queue(&self.slot(key)).await?.is_none() {
             return Ok(None);
         }
         self.change(key, Change::Drain).await

@@ -36,12 +36,6 @@ impl<'a> Slot<'a> {
         Head::read(self.io, &file, &stat, &self.path).await
     }
 
-    /// Whether the key's file is there, but damaged.
-    pub(super) async fn is_damaged(&self) -> Result<bool> {
-        let Some((file, stat)) = self.io.open_to_read(&self.path).await? else { return Ok(false) };
-        Ok(Head::read(self.io, &file, &stat, &self.path).await?.is_none())
-    }
-
     /// The value with the items of its parts, and whether all of those were there.
     pub(super) async fn gather(&self, head: Head) -> Result<(JsonBuf, bool)> {
         let Some(Parts { id, count, .. }) = head.header.parts else { return Ok((head.value, true)) };

@@ -7,8 +7,9 @@ import { releaseCalls, storeCalls } from "./generated/calls.js";
 import { markLocksAtExit } from "./lock/exit.js";
 import { isSurelyAbsent } from "./store/absent.js";
 import { attempts } from "./store/failure.js";
-import { checkExactOptions, checkScope, locate } from "./store/options.js";
+import { checkScope, locate } from "./store/options.js";
 import {
+  checkExactOptions,
   checkFlag,
   checkFunction,
   checkNumber,

@@ -1,5 +1,5 @@
 import { asyncCalls, calls } from "../backend/primitives.js";
-import { checkNumber, checkOptions, unlessIndex, wrongArgument } from "../support/arguments.js";
+import { checkExactOptions, checkNumber, unlessIndex, wrongArgument } from "../support/arguments.js";
 import { checkPath } from "../support/paths.js";
 
 /**
@@ -27,7 +27,7 @@ function checkAffixes(name, affixes) {
 
 /** @param {SweepOptions} [options] */
 function checked(options) {
-  const { maxAgeMs, maxFiles, maxEntries, maxRemovals, prefixes, suffixes, probability } = checkOptions(
+  const { maxAgeMs, maxFiles, maxEntries, maxRemovals, prefixes, suffixes, probability } = checkExactOptions(
     unlessIndex(options),
     "maxAgeMs",
     "maxFiles",

@@ -3,6 +3,7 @@ import { Hold } from "../lock/hold.js";
 import { checkFunction, checkString, checkSyncResult, unlessIndex } from "../support/arguments.js";
 import { builtin } from "../support/builtins.js";
 import { UpdateCall } from "../support/callback.js";
+import { checkJson } from "../support/json.js";
 import { currentOrNoDir } from "../support/paths.js";
 import { calls, checkAnyPath, checkObject } from "./core.js";
 
@@ -62,7 +63,7 @@ export const readGuardState = (path) => calls.readGuardState(checkAnyPath("path"
 export const writeGuardState = (path, data) =>
   calls.writeGuardState(
     checkAnyPath("path", path),
-    JSON.stringify(checkObject("data", data)),
+    checkJson("data", checkObject("data", data)),
     tempDir(),
     process.geteuid?.(),
   );

@@ -13,21 +13,6 @@ const [STATE_VARIABLE, ...STATE_FOLDER] =
 export const HOW_TO_MOVE = `To keep the store elsewhere, pass the option dir or set ${STATE_VARIABLE}.`;
 
 /**
- * Refuses an unknown option, since a misspelled `sessionId` would give the user's scope.
- * @template {object} T
- * @param {T | undefined} options
- * @param {(keyof T & string)[]} known
- * @returns {Partial<T>}
- */
-export function checkExactOptions(options, ...known) {
-  if (options === undefined || options === null) return {};
-  if (typeof options !== "object") throw wrongArgument("options", "an object", options);
-  const unknown = Object.keys(options).find((name) => !known.some((option) => option === name));
-  if (unknown !== undefined) throw wrongArgument("an option", `one of ${known.join(", ")}`, unknown);
-  return options;
-}
-
-/**
  * A scope as the core takes it, but for its `dir`.
  * @param {unknown} name
  * @param {{ sessionId?: unknown, projectDir?: unknown, failOpen?: boolean | undefined }} options

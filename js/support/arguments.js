@@ -61,13 +61,32 @@ export const unlessIndex = (value) => (typeof value === "number" ? undefined : v
  * @returns {Partial<T>}
  */
 export function checkOptions(options, ...known) {
-  if (options === undefined || options === null) return {};
+  for (const name of unknownOptions(options, known))
+    debug(`ignoring the unknown option ${name}. Known: ${known.join(", ")}`);
+  return options ?? {};
+}
+
+/**
+ * Like `checkOptions`, for options that narrow what a call touches. Ignoring a misspelled one would widen that.
+ * @template {object} T
+ * @param {T | undefined} options
+ * @param {(keyof T & string)[]} known
+ * @returns {Partial<T>}
+ */
+export function checkExactOptions(options, ...known) {
+  const [unknown] = unknownOptions(options, known);
+  if (unknown !== undefined) throw wrongArgument("an option", `one of ${known.join(", ")}`, unknown);
+  return options ?? {};
+}
+
+/**
+ * @param {unknown} options
+ * @param {string[]} known
+ */
+function unknownOptions(options, known) {
+  if (options === undefined || options === null) return [];
   if (typeof options !== "object") throw wrongArgument("options", "an object", options);
-  for (const name of Object.keys(options)) {
-    if (!known.some((option) => option === name))
-      debug(`ignoring the unknown option ${name}. Known: ${known.join(", ")}`);
-  }
-  return options;
+  return Object.keys(options).filter((name) => !known.includes(name));
 }
 
 /**

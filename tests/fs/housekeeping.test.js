@@ -52,6 +52,15 @@ test("a name has to match a prefix and a suffix, where both are given", () => {
   assert.throws(() => sweepDirSync(dir, { prefixes: "a-" }), { name: "TypeError", message: /^prefixes/ });
 });
 
+test("a misspelled filter removes nothing", async () => {
+  const dir = folderOf(3);
+  await assert.rejects(sweepDir(dir, { maxFiles: 0, suffix: ".tmp" }), {
+    name: "TypeError",
+    message: /suffixes.*'suffix'/,
+  });
+  assert.deepEqual(filesIn(dir), newest(3));
+});
+
 test("bounded sweeps reach every file in one round", () => {
   const dir = folderOf(50);
   for (const _ of times(5))

@@ -115,7 +115,8 @@ test("an update holds the lock of /lock, and a failed one changes nothing", () =
   assert.throws(() => updateGuardState(file, () => assert.fail("mine")), /mine/);
   assert.throws(() => updateGuardState(file, async () => ({})), /returned a promise/);
   assert.throws(() => updateGuardState(file, (state) => state.count++), /result of update must be an object/);
-  assert.throws(() => writeGuardState(file, []), /^TypeError.*data/);
+  for (const data of [[], { seen: new Set(["a"]) }, { count: Number.NaN }])
+    assert.throws(() => writeGuardState(file, data), /^TypeError.*data/);
   assert.deepEqual([read(file), fs.readdirSync(guardStateDir())], ['{"count":1}\n', ["s.json"]]);
 });
 

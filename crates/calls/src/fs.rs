@@ -3,7 +3,7 @@
 use codex_pair_core::fs::json_lines::{Position, Reader};
 use codex_pair_core::fs::{AppendOptions, SweepOptions, Swept, WriteOptions, diagnostic, payload};
 use codex_pair_core::sys::retry::Backoff;
-use codex_pair_core::sys::{Code, Io, Links, locked, retry};
+use codex_pair_core::sys::{Code, Io, Links, retry};
 use codex_pair_core::{fs, lock};
 
 use crate::args::options;
@@ -37,17 +37,18 @@ calls! {
         fs::append_line(io, path, line, options, &lock).await?
     }
     fn open_lines(io: &Io, thread: &Thread, path: &str, from: Option<&str>, limit: usize) -> u64 {
-        let reader = Reader::open(io, path, from, limit).await?;
-        locked(&thread.readers).keep(None, reader)
+        thread.readers.add(Reader::open(io, path, from, limit).await?)
     }
     fn read_lines(io: &Io, thread: &Thread, id: u64, max_lines: usize) -> RawText {
         // A failure drops the reader, which closes its file.
-        let mut reader = locked(&thread.readers).take(id);
+        let mut reader = thread.readers.take(id).expect("the reader is open");
         let block = reader.read(io, max_lines).await?;
-        locked(&thread.readers).keep(Some(id), reader);
+        thread.readers.put_back(id, reader);
         RawText(block)
     }
-    fn close_lines(thread: &Thread, id: u64) -> Position { locked(&thread.readers).take(id).close() }
+    fn close_lines(thread: &Thread, id: u64) -> Position {
+        thread.readers.take(id).expect("the reader is open").close()
+    }
     fn sweep_dir(io: &Io, thread: &Thread, folder: &str, options: SweepOptions) -> Swept {
         fs::sweep(io, folder, options, &thread.cursors).await?
     }

@@ -21,6 +21,7 @@ mod envelope;
 mod fs;
 #[cfg(feature = "hooks")]
 mod hooks;
+mod kept;
 #[cfg(feature = "primitives")]
 mod lock;
 mod panics;

@@ -35,7 +35,7 @@ options! {
 calls! {
     fn acquire_lock(io: &Io, thread: &Thread, path: &str, lock: lock::Options) -> Held {
         let guard = lock::acquire(io, path, &lock).await?;
-        Held { claim: guard.claim().map(str::to_owned), id: thread.keep(None, guard) }
+        Held { claim: guard.claim().map(str::to_owned), id: thread.locks.add(guard) }
     }
     fn renew_lock(io: &Io, claim: &str) -> () { lock::renew(io, claim).await? }
     fn lock_holders(io: &Io, path: &str) -> Vec<lock::HolderInfo> { lock::holders(io, path).await? }

@@ -7,20 +7,20 @@ use crate::thread::Thread;
 
 calls! {
     fn release_lock(io: &Io, thread: &Thread, id: u64) -> bool {
-        match thread.take(Some(id)).pop() {
-            Some((_, guard)) => guard.release(io).await?,
+        match thread.locks.take(id) {
+            Some(guard) => guard.release(io).await?,
             None => true,
         }
     }
     fn release_all_locks(io: &Io, thread: &Thread) -> () {
-        for (_, guard) in thread.take(None) {
+        for (_, guard) in thread.locks.take_all() {
             io.log_err(guard.release(io).await);
         }
     }
     fn mark_locks_exiting(io: &Io, thread: &Thread) -> () {
-        for (id, mut guard) in thread.take(None) {
+        for (id, mut guard) in thread.locks.take_all() {
             io.log_err(guard.mark_exiting(io).await);
-            thread.keep(Some(id), guard);
+            thread.locks.put_back(id, guard);
         }
     }
 }

@@ -36,10 +36,10 @@ calls! {
     }
     fn store_begin(io: &Io, thread: &Thread, store: Options, key: Json) -> Begun {
         let (guard, value) = Store::open(io, store).await.begin(key).await?;
-        Begun { id: thread.keep(None, guard), stored: value.map(|value| Stored { value }) }
+        Begun { id: thread.locks.add(guard), stored: value.map(|value| Stored { value }) }
     }
     fn store_commit(io: &Io, thread: &Thread, store: Options, key: Json, id: u64, value: &str) -> () {
-        let (_, guard) = thread.take(Some(id)).pop().expect("the update has begun");
+        let guard = thread.locks.take(id).expect("the update has begun");
         guard.adopt(io);
         Store::open(io, store).await.commit(key, guard, value).await?
     }

@@ -38,15 +38,7 @@ impl Source {
 
 /// The folder of `file` without links, even if that folder is gone too.
 pub(crate) async fn real_folder(io: &Io, file: &str) -> String {
-    let (mut folder, mut missing) = (path::parent(file).unwrap_or(file), Vec::new());
-    while let Some(parent) = path::parent(folder)
-        && matches!(io.stat(folder).await, Ok(None))
-    {
-        missing.push(path::name(folder));
-        folder = parent;
-    }
-    missing.reverse();
-    path::below(&io.real_path(folder).await, &missing)
+    io.real_path_even_if_gone(path::parent(file).unwrap_or(file)).await
 }
 
 /// Looks each spelling up once, however often the log has it.

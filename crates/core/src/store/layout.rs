@@ -64,15 +64,8 @@ pub fn split_session(scope: &str) -> Option<(&str, &str)> {
 
 /// The real path of as much of `folder` as exists, so that a project keeps its scope when it is deleted.
 async fn one_spelling(io: &Io, folder: &str) -> String {
-    let (mut found, mut missing) = (folder, Vec::new());
-    while matches!(io.stat(found).await, Ok(None))
-        && let Some(parent) = path::parent(found)
-    {
-        missing.insert(0, path::name(std::mem::replace(&mut found, parent)));
-    }
     // The addon keeps these prefixes of Windows where Node drops them.
-    let real = io.real_path(found).await.replacen(r"\\?\UNC\", r"\\", 1).replacen(r"\\?\", "", 1);
-    path::below(&real, &missing)
+    io.real_path_even_if_gone(folder).await.replacen(r"\\?\UNC\", r"\\", 1).replacen(r"\\?\", "", 1)
 }
 
 /// The file that holds a key's value, or the newest items of a long queue.

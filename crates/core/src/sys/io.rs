@@ -237,6 +237,17 @@ impl Io {
             .unwrap_or_else(|| path.to_owned())
     }
 
+    /// Like [`real_path`](Self::real_path), but for a missing `path` it resolves the folders above that remain.
+    pub async fn real_path_even_if_gone(&self, path: &str) -> String {
+        let (mut found, mut missing) = (path, Vec::new());
+        while let Some(parent) = path::parent(found)
+            && matches!(self.stat(found).await, Ok(None))
+        {
+            missing.insert(0, path::name(std::mem::replace(&mut found, parent)));
+        }
+        path::below(&self.real_path(found).await, &missing)
+    }
+
     /// The real file at the end of a chain of symbolic links, and what is there.
     pub async fn resolve_links(&self, start: &str, links: Links) -> Result<(String, Option<Stat>)> {
         let mut path = start.to_owned();

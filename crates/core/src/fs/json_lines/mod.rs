@@ -32,29 +32,6 @@ pub struct Reader {
     restarted: bool,
 }
 
-/// The passes that one thread has under way, by their ids.
-#[derive(Default)]
-pub struct Readers {
-    last_id: u64,
-    open: Vec<(u64, Reader)>,
-}
-
-impl Readers {
-    /// Keeps a reader between calls, under `id` if it has one already.
-    pub fn keep(&mut self, id: Option<u64>, reader: Reader) -> u64 {
-        self.last_id += 1;
-        let id = id.unwrap_or(self.last_id);
-        self.open.push((id, reader));
-        id
-    }
-
-    /// Takes out a reader that was kept.
-    pub fn take(&mut self, id: u64) -> Reader {
-        let at = self.open.iter().position(|&(kept, _)| kept == id).expect("the reader is open");
-        self.open.swap_remove(at).1
-    }
-}
-
 /// Where a pass stopped.
 #[derive(Debug, Serialize, TS)]
 pub struct Position {

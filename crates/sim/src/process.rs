@@ -40,11 +40,15 @@ impl Process {
         (state.ops, state.fault, state.fired) = (0, Some((first, fault)), false);
     }
 
+    /// Whether the fault has hit anything.
+    pub fn was_hit(&self) -> bool {
+        self.host.state().fired
+    }
+
     /// Ends the fault, and returns whether it hit anything.
     pub fn heal(&self) -> bool {
-        let mut state = self.host.state();
-        state.fault = None;
-        state.fired
+        self.host.state().fault = None;
+        self.was_hit()
     }
 
     /// Begins `[name, ...arguments]`. Options go by name, and any other array or object as JSON text.

@@ -7,8 +7,7 @@ use codex_pair_sim::{Fault, Machine, Place};
 use serde_json::{Value, json};
 
 use crate::DIR;
-use crate::scheduler::{Event, for_seeds, list, run};
-use crate::schedules::value;
+use crate::scheduler::{Event, for_seeds, list, run, value};
 
 const TTL_MS: u64 = 600_000;
 const INFLIGHT: &str = "/p/.codex-pair/state/inflight";

@@ -4,17 +4,13 @@ use codex_pair_sim::{Machine, Place, Process, Procfs, START_MS};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::scheduler::{for_seeds, list, run_in};
-use crate::schedules::{assert_exclusive, value};
-use crate::{DIR, lock};
-
-const FILE: &str = "/d/file";
-const CLAIMS: &str = "/d/.file.claims";
+use crate::scheduler::{for_seeds, list, run_in, value};
+use crate::schedules::assert_exclusive;
+use crate::{CLAIMS, DIR, FILE, OTHER_KERNEL, lock};
 
 const LINUX: Place = Place::LINUX;
 const SANDBOX: Place = Place { namespace: 1, ..LINUX };
 const WEAK_SANDBOX: Place = Place { namespace: 2, procfs: Procfs::Outer, ..LINUX };
-const OTHER_KERNEL: Place = Place { kernel: 9, ..LINUX };
 const WITHOUT_PROC: Place = Place { procfs: Procfs::Missing, ..LINUX };
 
 const PLACES: [Place; 14] = [

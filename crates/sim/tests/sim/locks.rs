@@ -4,18 +4,17 @@ use codex_pair_core::sys::Code;
 use codex_pair_sim::{Fault, Machine, Process, START_MS};
 use serde_json::{Value, json};
 
-use crate::{DIR, LOCKS, lock};
+use crate::{CLAIMS, DIR, FILE, LOCKS, lock};
 
 const FOREIGN: &str = "00000001-00000002-00000003.9.1.1.00000001";
-const CLAIMS: &str = "/d/.file.claims";
 
 fn acquire(timeout_ms: u64, mode: &str) -> Value {
-    json!(["acquire_lock", "/d/file", lock(json!({ "timeout_ms": timeout_ms, "mode": mode }))])
+    json!(["acquire_lock", FILE, lock(json!({ "timeout_ms": timeout_ms, "mode": mode }))])
 }
 
 fn acquire_sync(mode: &str, mechanism: &str) -> Value {
     let options = json!({ "timeout_ms": 300, "mode": mode, "mechanism": mechanism, "blocking": true });
-    json!(["acquire_lock", "/d/file", lock(options)])
+    json!(["acquire_lock", FILE, lock(options)])
 }
 
 /// Lets `process` wait on its own for `ms`.
@@ -138,11 +137,8 @@ fn a_wait_ends_with_its_budget_even_in_retries() {
         holder.call(&acquire(0, "exclusive"));
         fault.into_iter().for_each(|fault| waiter.inject(0, fault));
         assert_eq!(
-            waiter.call(&json!([
-                "acquire_lock",
-                "/d/file",
-                lock(json!({ "timeout_ms": 100, "waited_ms": 70 }))
-            ]))["error"],
+            waiter.call(&json!(["acquire_lock", FILE, lock(json!({ "timeout_ms": 100, "waited_ms": 70 }))]))
+                ["error"],
             code
         );
         let waited = machine.now() - START_MS;
@@ -327,7 +323,7 @@ fn a_waiter_remakes_the_locked_paths_folder_only_if_it_was_asked_to() {
         let (mut holder, mut waiter) = (machine.spawn(), machine.spawn());
         holder.call(&acquire(0, "exclusive"));
         let options = lock(json!({ "timeout_ms": 2000, "create_parents": create_parents }));
-        waiter.begin(&json!(["acquire_lock", "/d/file", options]));
+        waiter.begin(&json!(["acquire_lock", FILE, options]));
         assert!((0..steps).all(|_| waiter.step().is_none()));
         machine.world().disk.remove("/d");
         let outcome = waiter.finish().value;
@@ -343,7 +339,7 @@ fn an_extending_timeout_starts_again_when_the_lock_changes_hands_but_ends_within
         let mut waiter = machine.spawn();
         let claim = |turn: u64| format!("{CLAIMS}/exclusive.{turn}.{FOREIGN}");
         let options = lock(json!({ "timeout_ms": 10_000, "extends_timeout": extends }));
-        waiter.begin(&json!(["acquire_lock", "/d/file", options]));
+        waiter.begin(&json!(["acquire_lock", FILE, options]));
         let mut turn = 0;
         machine.write(&claim(turn), "");
         let outcome = loop {

@@ -13,6 +13,7 @@ mod scheduler;
 mod schedules;
 mod store;
 
+use codex_pair_sim::Place;
 use serde_json::{Value, json};
 
 /// The project that every test works on, and its files.
@@ -21,6 +22,13 @@ const LOG: &str = "/p/.codex-pair/log.jsonl";
 const PAUSED: &str = "/p/.codex-pair/state/paused";
 const FAILURES: &str = "/p/.codex-pair/state/failures.json";
 const LOCKS: &str = "/p/.codex-pair/state/locks";
+
+/// A file outside the project, and the folder of its lock.
+const FILE: &str = "/d/file";
+const CLAIMS: &str = "/d/.file.claims";
+
+/// Nobody on the usual kernel can ask whether a process there lives, so its lease runs out.
+const OTHER_KERNEL: Place = Place { kernel: 9, ..Place::LINUX };
 
 /// A log whose next line makes it rotate, if its size limit is 0.
 fn full_log() -> String {

@@ -1,11 +1,10 @@
 //! An update beside a program that takes no lock, such as an agent that saves its own settings.
 
-use codex_pair_sim::{Machine, Process, START_MS};
+use codex_pair_sim::{Fault, Machine, Process, START_MS};
 use serde_json::{Value, json};
 
-use crate::lock;
+use crate::{FILE, lock};
 
-const FILE: &str = "/d/file";
 const BEFORE: &str = r#"{"n":1,"rule":"old"}"#;
 /// It has the same length, and the clock stands still, so only the bytes show the change.
 const THEIRS: &str = r#"{"n":1,"rule":"new"}"#;
@@ -83,6 +82,18 @@ fn a_save_just_before_the_last_stat_is_kept() {
         process.finish();
         assert_eq!(stored(&machine), json!({ "n": 2, "rule": "new" }));
     }
+}
+
+#[test]
+fn a_save_after_a_refused_rename_is_kept_where_the_file_is_written_in_place() {
+    let (machine, mut process) = begin(0);
+    process.inject(0, Fault::MountPoint(FILE));
+    while !process.was_hit() {
+        assert!(process.step().is_none());
+    }
+    machine.write(FILE, THEIRS);
+    assert!(process.finish().log.iter().any(|line| line.contains("written in place")));
+    assert_eq!(stored(&machine), json!({ "n": 2, "rule": "new" }));
 }
 
 #[test]

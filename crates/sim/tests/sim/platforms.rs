@@ -5,9 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use codex_pair_sim::{Fault, Machine, Place, START_MS};
 use serde_json::{Value, json};
 
-use crate::{DIR, LOG, PAUSED, full_log, lock};
+use crate::{DIR, FILE, LOG, PAUSED, full_log, lock};
 
-const FILE: &str = "/d/file";
 const WINDOWS_WASM: Place = Place { wasm: true, ..Place::WINDOWS };
 const MAC_BY_PATH: Place = Place { copies_by_path: true, ..Place::MAC };
 

@@ -5,7 +5,7 @@ use codex_pair_core::sys::Code;
 use codex_pair_sim::{Fault, Machine, Place};
 use serde_json::json;
 
-use crate::{DIR, FAILURES, LOCKS, LOG, PAUSED, full_log, lock, scenarios};
+use crate::{DIR, FAILURES, FILE, LOCKS, LOG, PAUSED, full_log, lock, scenarios};
 
 #[test]
 fn the_simulator_conforms() {
@@ -128,45 +128,41 @@ fn a_refused_rename_passes_on_windows_alone() {
 
 #[test]
 fn a_mount_that_refuses_rename_is_written_in_place() {
-    for (fault, old) in [
-        (Fault::Always("rename", Code::CrossDevice), None),
-        (Fault::MountPoint("/d/file"), Some("much longer")),
-    ] {
+    for (fault, old) in
+        [(Fault::Always("rename", Code::CrossDevice), None), (Fault::MountPoint(FILE), Some("much longer"))]
+    {
         let machine = Machine::new(0);
-        old.into_iter().for_each(|old| machine.write("/d/file", old));
+        old.into_iter().for_each(|old| machine.write(FILE, old));
         let mut process = machine.spawn();
         process.inject(0, fault);
-        process.begin(&json!(["write_file_atomic", "/d/file", "new"]));
+        process.begin(&json!(["write_file_atomic", FILE, "new"]));
         let outcome = process.finish();
         assert!(outcome.value.is_null() && outcome.log[0].contains("written in place"), "{outcome:?}");
-        assert_eq!(machine.read("/d/file").unwrap(), "new");
-        assert_eq!(machine.world().disk.paths("/d"), ["/d/file"]);
+        assert_eq!(machine.read(FILE).unwrap(), "new");
+        assert_eq!(machine.world().disk.paths("/d"), [FILE]);
     }
 }
 
 #[test]
 fn a_mount_that_refuses_rename_is_trimmed_in_place() {
     let machine = Machine::new(0);
-    machine.write("/d/file", "one\ntwo\nsix\n");
+    machine.write(FILE, "one\ntwo\nsix\n");
     let mut process = machine.spawn();
-    process.inject(0, Fault::MountPoint("/d/file"));
-    let append = json!(["append_line", "/d/file", "ten", { "max_bytes": 12 }, lock(json!({}))]);
+    process.inject(0, Fault::MountPoint(FILE));
+    let append = json!(["append_line", FILE, "ten", { "max_bytes": 12 }, lock(json!({}))]);
     assert_eq!(process.call(&append), json!(null));
-    assert_eq!(machine.read("/d/file").unwrap(), "six\nten\n");
+    assert_eq!(machine.read(FILE).unwrap(), "six\nten\n");
 }
 
 #[test]
 fn a_busy_file_that_is_no_mount_point_is_not_written_in_place() {
     for (place, patience_ms) in [(Place::LINUX, 0..200), (Place::WINDOWS, 2000..2400)] {
         let machine = Machine::new(0);
-        machine.write("/d/file", "old");
+        machine.write(FILE, "old");
         let (mut process, began) = (machine.spawn_in(place), machine.now());
         process.inject(0, Fault::Always("rename", Code::Busy));
-        assert_eq!(process.call(&json!(["write_file_atomic", "/d/file", "new"]))["error"], "EBUSY");
-        assert_eq!(
-            (machine.read("/d/file").unwrap(), machine.world().disk.paths("/d").len()),
-            ("old".into(), 1)
-        );
+        assert_eq!(process.call(&json!(["write_file_atomic", FILE, "new"]))["error"], "EBUSY");
+        assert_eq!((machine.read(FILE).unwrap(), machine.world().disk.paths("/d").len()), ("old".into(), 1));
         assert!(patience_ms.contains(&(machine.now() - began)));
     }
 }
@@ -193,7 +189,7 @@ fn a_flush_that_is_refused_is_no_failure_and_one_that_fails_is() {
     for code in [Code::Invalid, Code::Unsupported, Code::NotTerminal, Code::Access, Code::Io] {
         let mut process = Machine::new(0).spawn();
         process.inject(0, Fault::Always("fsync", code));
-        assert_eq!(process.call(&json!(["write_file_atomic", "/d/file", "new"])).is_null(), code != Code::Io);
+        assert_eq!(process.call(&json!(["write_file_atomic", FILE, "new"])).is_null(), code != Code::Io);
     }
 }
 

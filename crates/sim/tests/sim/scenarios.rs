@@ -3,7 +3,7 @@
 use codex_pair_sim::{Machine, Place, Process};
 use serde_json::{Value, json};
 
-use crate::{DIR, FAILURES, LOG, PAUSED, full_log, lock};
+use crate::{DIR, FAILURES, FILE, LOG, PAUSED, full_log, lock};
 
 pub struct Scenario {
     pub name: &'static str,
@@ -132,17 +132,17 @@ fn repetitions(_: &Machine, reader: &mut Process) -> Value {
 }
 
 fn file(machine: &Machine, _: &mut Process) -> Value {
-    json!(machine.read("/d/file"))
+    json!(machine.read(FILE))
 }
 
 /// Whole lines only: a torn last one is skipped by every reader, and the next append starts afresh.
 fn lines(machine: &Machine, _: &mut Process) -> Value {
-    machine.read("/d/file").unwrap_or_default().lines().filter(|line| line.ends_with('.')).collect()
+    machine.read(FILE).unwrap_or_default().lines().filter(|line| line.ends_with('.')).collect()
 }
 
 fn append_line(line: &str, mechanism: &str) -> Value {
     let lock = lock(json!({ "timeout_ms": 2000, "mechanism": mechanism, "kind": "lease" }));
-    json!(["append_line", "/d/file", line, { "max_bytes": 16 }, lock])
+    json!(["append_line", FILE, line, { "max_bytes": 16 }, lock])
 }
 
 pub fn all() -> Vec<Scenario> {
@@ -162,12 +162,13 @@ pub fn all() -> Vec<Scenario> {
     let add_ack = |reason: &str| json!(["add_ack", DIR, "a", "\"a\"", json!(reason).to_string()]);
     let remove_ack = |hash: &str| json!(["remove_ack", DIR, hash, json!(hash).to_string()]);
     let cache = |text| json!(["set_cached_concerns", DIR, "a050", concerns(text)]);
-    let write = |text| json!(["write_file_atomic", "/d/file", text, { "verify": true }]);
-    let document = || json!(["write_document", "/d/file", { "before": "1", "after": "1", "was_in_file": false }, "reset"]);
-    let guard = |n: u32| json!(["write_guard_state", "/d/file", { "n": n }, "/tmp"]);
-    let old_file: fn(&Machine) = |machine| machine.write("/d/file", "a.\nb.\nc.\nd.\ne.\n");
+    let write = |text| json!(["write_file_atomic", FILE, text, { "verify": true }]);
+    let document =
+        || json!(["write_document", FILE, { "before": "1", "after": "1", "was_in_file": false }, "reset"]);
+    let guard = |n: u32| json!(["write_guard_state", FILE, { "n": n }, "/tmp"]);
+    let old_file: fn(&Machine) = |machine| machine.write(FILE, "a.\nb.\nc.\nd.\ne.\n");
     let broken_document: fn(&Machine) = |machine| {
-        machine.write("/d/file", "{");
+        machine.write(FILE, "{");
         // A fresh one could be half saved, and an update would wait for the rest.
         machine.wait(1000);
     };

@@ -15,6 +15,11 @@ pub struct Event {
     pub was_frozen: bool,
 }
 
+/// What the call gave, or `null` if its process was killed first.
+pub fn value(event: &Event) -> &Value {
+    event.ended.as_ref().map_or(&Value::Null, |(_, value)| value)
+}
+
 /// Events for a failure's message, one to a line.
 pub fn list(events: &[Event]) -> String {
     let line = |Event { process, call, began, ended, was_frozen }: &Event| {

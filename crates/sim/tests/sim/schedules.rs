@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use codex_pair_sim::Machine;
 use serde_json::{Value, json};
 
-use crate::scheduler::{Event, History, for_seeds, list, run};
-use crate::{DIR, LOG, full_log, lock};
+use crate::scheduler::{Event, History, for_seeds, list, run, value};
+use crate::{DIR, FILE, LOG, full_log, lock};
 
 /// The sequential model of the pause, the failure count and one repetition count.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -154,10 +154,6 @@ pub fn assert_exclusive(history: &History, holds: impl Fn(&Event) -> Option<bool
     }
 }
 
-pub fn value(event: &Event) -> &Value {
-    event.ended.as_ref().map_or(&Value::Null, |(_, value)| value)
-}
-
 #[test]
 fn an_inflight_lock_has_one_holder() {
     for_seeds("inflight", 2000, |seed| {
@@ -184,7 +180,7 @@ fn a_public_lock_has_one_writer_or_only_readers() {
         let acquire = |mode| {
             json!([
                 "acquire_lock",
-                "/d/file",
+                FILE,
                 lock(json!({ "timeout_ms": 60_000, "mode": mode, "mechanism": mechanism }))
             ])
         };
@@ -193,7 +189,7 @@ fn a_public_lock_has_one_writer_or_only_readers() {
             calls if calls % 3 == 0 => {
                 Some(acquire(if random.u8(..3) == 0 { "shared" } else { "exclusive" }))
             }
-            calls if calls % 3 == 1 => Some(json!(["write_file_atomic", "/d/file", "work"])),
+            calls if calls % 3 == 1 => Some(json!(["write_file_atomic", FILE, "work"])),
             calls => Some(json!(["release_lock", value(own[calls - 2])["id"]])),
         });
         assert!(
@@ -205,7 +201,7 @@ fn a_public_lock_has_one_writer_or_only_readers() {
             (name(event) == "acquire_lock").then(|| event.call[2]["mode"] == "shared")
         });
         assert!(
-            machine.spawn().call(&json!(["acquire_lock", "/d/file", lock(json!({ "timeout_ms": 0 }))]))["id"]
+            machine.spawn().call(&json!(["acquire_lock", FILE, lock(json!({ "timeout_ms": 0 }))]))["id"]
                 .is_number()
         );
     });

@@ -4,12 +4,11 @@ use codex_pair_core::sys::Code;
 use codex_pair_sim::{Fault, Machine, Place, Process};
 use serde_json::{Value, json};
 
+use crate::OTHER_KERNEL;
 use crate::scheduler::{Event, for_seeds, list, run_in};
 
 const SCOPES: &str = "/s/mine/store-v1";
 const WEEK_MS: u64 = 7 * 86_400_000;
-/// Nobody here can ask whether a process there lives, so its lease runs out.
-const OTHER_KERNEL: Place = Place { kernel: 9, ..Place::LINUX };
 
 fn scope(session: &str) -> Value {
     json!({ "dir": "/s", "name": "\"mine\"", "session_id": json!(session).to_string() })

@@ -6,9 +6,8 @@ import { basename, dirname, join } from "node:path";
 import { before, describe, test } from "node:test";
 import * as esbuild from "esbuild";
 import { ENTRY_POINTS, PLATFORMS } from "../../scripts/lib/manifest.js";
-import { ROOT, read, tempDir, write } from "../support/files.js";
+import { CLI, ROOT, read, tempDir, write } from "../support/files.js";
 import {
-  CLI,
   examplePlugin,
   HOST,
   installed,
@@ -187,7 +186,7 @@ describe(
       const plugin = installed();
       await node([CLI, "vendor", "copy", "--only", "store"], { cwd: plugin });
       await node([CLI, "adopt", "state.mjs"], { cwd: plugin });
-      const sentence = "codex-pair-state: it needs Node 20 or later, and this is Node 18.20.8.\n";
+      const sentence = "codex-pair-state: it needs Node 20 or later, and this is Node 18.19.1.\n";
       for (const script of [
         write(join(plugin, "a.mjs"), attempt("codex-pair-state/store")),
         write(join(plugin, "b.mjs"), attempt("./copy/store.mjs")),

@@ -13,10 +13,13 @@ const [windows, { platform, arch }] = [process.platform === "win32", process];
 const NODE_PACKAGE = `node${HOST === "darwin-arm64" ? "-bin" : ""}-${windows ? "win" : platform}-${arch}`;
 const BUN_PACKAGE = `@oven/bun-${windows ? "windows" : platform}-${arch === "arm64" ? "aarch64" : arch}`;
 
+/** These packages are not to be had in every version for every platform, so Linux alone tests the first Node 20. */
+const OLDEST = platform === "linux" ? "20.0.0" : "20.11.1";
+
 const MANIFEST = JSON.stringify({
   dependencies: {
-    "node-too-old": `npm:${NODE_PACKAGE}@18.20.8`,
-    "node-oldest": `npm:${NODE_PACKAGE}@20.0.0`,
+    "node-too-old": `npm:${NODE_PACKAGE}@18.19.1`,
+    "node-oldest": `npm:${NODE_PACKAGE}@${OLDEST}`,
     "node-newest": `npm:${NODE_PACKAGE}@26.10.0`,
     bun: `npm:${BUN_PACKAGE}@1.5.0`,
     "@vercel/ncc": "0.45.0",
@@ -45,6 +48,6 @@ const program = (path) => tool(windows ? `${path}.exe` : path);
 export const BUN = program("bun/bin/bun");
 export const OLD_NODE = program("node-too-old/bin/node");
 export const NODES = {
-  "Node 20.0": program("node-oldest/bin/node"),
+  [`Node ${OLDEST}`]: program("node-oldest/bin/node"),
   "the newest Node": program("node-newest/bin/node"),
 };

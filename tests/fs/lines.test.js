@@ -4,9 +4,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { appendLineSync, readJsonLines, readJsonLinesSync } from "codex-pair-state/fs";
 import fc from "fast-check";
-import { linuxOnly, posixOnly, SAVED_FORMS, tempDir, times, write } from "../support/files.js";
+import { fileWith, linuxOnly, posixOnly, SAVED_FORMS, tempDir, times, write } from "../support/files.js";
 
-const fileWith = (content) => write(join(tempDir(), "file"), content);
 const linesOf = (entries) => entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 const span = (first, last) => times(last - first + 1).map((n) => first + n);
 
@@ -69,7 +68,7 @@ test("a half-written last line is left for the next call", () => {
 });
 
 test("pages give each entry once, however the file was saved and wherever its writer had got to", () => {
-  const entry = fc.record({ text: fc.constantFrom("", "上\n", "🛑", "x".repeat(40_000)), n: fc.nat() });
+  const entry = fc.record({ text: fc.constantFrom("", "上\n", "🛑", "x".repeat(150_000)), n: fc.nat() });
   const form = fc.constantFrom(...Object.values(SAVED_FORMS));
   const property = (entries, save, limit, percent) => {
     const bytes = Buffer.from(save(linesOf(entries)));

@@ -44,13 +44,13 @@ for (const [form, save] of Object.entries(SAVED_FORMS)) {
       event("other"),
       '[1]\n7\nnull\n{"event":"comm\n\0\0\n',
     ];
-    const summary = aggregate(save(round.join("").repeat(1000)));
+    const summary = aggregate(save(round.join("").repeat(3000)));
     assert.deepEqual(summary, {
-      total_events: 9000,
-      command_usage: { "上🛑\u2028": 2000, plan: 1000 },
-      skill_usage: { ["__proto__"]: 1000 },
+      total_events: 27_000,
+      command_usage: { "上🛑\u2028": 6000, plan: 3000 },
+      skill_usage: { ["__proto__"]: 3000 },
       gates: {
-        review: { fired: 2000, bypassed: 1000, bypass_rate: 0.3333 },
+        review: { fired: 6000, bypassed: 3000, bypass_rate: 0.3333 },
         idle: { fired: 0, bypassed: 0, bypass_rate: 0 },
       },
     });

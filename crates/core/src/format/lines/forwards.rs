@@ -6,8 +6,9 @@ use super::encoding::{encoding_of, utf16_end};
 use crate::format::text::Encoding;
 use crate::sys::{Code, Error, File, Io, MAX_FILE_BYTES, Result};
 
-/// Even, so that no code unit of UTF-16 is split. Small, because on WASM each read leaves that much garbage.
-const CHUNK_BYTES: u64 = 64 << 10;
+/// Even, so that no code unit of UTF-16 is split. On WASM each read is a trip to JavaScript, which argues for
+/// a large chunk, and leaves that much garbage, which argues for a small one.
+const CHUNK_BYTES: u64 = 256 << 10;
 
 /// One line, which a CR or an LF ends.
 pub(crate) struct Line<'a> {

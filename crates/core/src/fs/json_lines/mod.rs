@@ -16,8 +16,8 @@ use self::source::{Source, is_blank, is_finished};
 use crate::format::lines::Line;
 use crate::sys::{Io, Result};
 
-/// How much text crosses to JavaScript at a time.
-const BLOCK_BYTES: usize = 1 << 20;
+/// How much text crosses to JavaScript at a time. An async read parses that much between turns of the event loop.
+const BLOCK_BYTES: usize = 2 << 20;
 
 /// One pass over a file. It keeps the file open, so a rotation meanwhile does not disturb it.
 #[derive(Default)]
@@ -27,8 +27,10 @@ pub struct Reader {
     /// Where the last pass stopped.
     from: Cursor,
     offset: u64,
-    /// The start and the digest of the last lines before `offset`.
-    recent: Vec<(u64, Digest)>,
+    /// The start and the digest of the last lines before the place where this pass began.
+    earlier: Vec<(u64, Digest)>,
+    /// The start and the text of the last lines that it has given. Only those left at its end are hashed.
+    given: Vec<(u64, String)>,
     restarted: bool,
 }
 
@@ -46,8 +48,8 @@ impl Reader {
         let mut reader = Self { from: Cursor::parse(from.unwrap_or("0"))?, ..Self::default() };
         let Some(source) = Source::open(io, path).await? else { return Ok(reader) };
         let cursor = &reader.from;
-        if let Some(recent) = search::unmoved_lines(io, &source, cursor).await? {
-            (reader.offset, reader.recent) = (cursor.offset, recent);
+        if let Some(earlier) = search::unmoved_lines(io, &source, cursor).await? {
+            (reader.offset, reader.earlier) = (cursor.offset, earlier);
         } else {
             let place = match from {
                 None => Some(source.start_of_newest(io, limit).await?),
@@ -55,7 +57,7 @@ impl Reader {
                 Some(_) => search::find_place(io, &source, cursor).await?,
             };
             (reader.offset, reader.restarted) = (place.unwrap_or(0), place.is_none());
-            reader.recent = source.lines_before(io, reader.offset).await?;
+            reader.earlier = source.lines_before(io, reader.offset).await?;
         }
         Ok(Self { source: Some(source), ..reader })
     }
@@ -83,20 +85,21 @@ impl Reader {
         };
         source.scan(io, unread, &mut take).await?;
         let last_lines = lines.split_off(lines.len().saturating_sub(REMEMBERED_LINES));
-        self.recent.extend(last_lines.into_iter().map(|(start, text)| (start, Digest::of(&block[text]))));
-        self.recent.drain(..self.recent.len().saturating_sub(REMEMBERED_LINES));
+        self.given.extend(last_lines.into_iter().map(|(start, text)| (start, block[text].to_owned())));
+        self.given.drain(..self.given.len().saturating_sub(REMEMBERED_LINES));
         Ok(block)
     }
 
     /// Ends the pass.
     pub fn close(self) -> Position {
+        let mut recent = self.earlier;
+        recent.extend(self.given.iter().map(|(start, text)| (*start, Digest::of(text))));
+        recent.drain(..recent.len().saturating_sub(REMEMBERED_LINES));
         // A file without lines may be in the middle of a rewrite, so the place is kept as for a missing file.
-        let keeps_place = self.restarted && self.recent.is_empty() && !self.from.lines.is_empty();
+        let keeps_place = self.restarted && recent.is_empty() && !self.from.lines.is_empty();
         let (cursor, restarted) = match self.source.filter(|_| !keeps_place) {
             None => (self.from, false),
-            Some(source) => {
-                (Cursor::new(self.offset, source.digest(self.offset), &self.recent), self.restarted)
-            }
+            Some(source) => (Cursor::new(self.offset, source.digest(self.offset), &recent), self.restarted),
         };
         Position { next: cursor.to_string(), offset: cursor.offset, restarted }
     }

@@ -59,7 +59,7 @@ function runTests(backend, files) {
  * @param {string} file
  */
 function mayNeedRoot(file) {
-  return /support\/places\.js|gete?uid/.test(readFileSync(join(ROOT, file), "utf8"));
+  return /support\/places\.js|rootOnly|gete?uid/.test(readFileSync(join(ROOT, file), "utf8"));
 }
 
 function lint() {

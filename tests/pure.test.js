@@ -1,20 +1,17 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { describe, test } from "node:test";
 import vm from "node:vm";
 import * as root from "codex-pair-state";
 import * as pure from "codex-pair-state/pure";
 import * as esbuild from "esbuild";
 import fc from "fast-check";
-import { ROOT } from "./support/files.js";
+import { ROOT, sha256 } from "./support/files.js";
 
 const SEEDED = { seed: 20_261_225, numRuns: 300 };
 const HOUR = 3_600_000;
 
 const codeUnit = fc.oneof(fc.nat(0x7f), fc.nat(0xffff), fc.integer({ min: 0xd800, max: 0xdfff }));
 const anyString = fc.array(codeUnit, { maxLength: 200 }).map((units) => String.fromCharCode(...units));
-const sha256 = (...parts) =>
-  parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex");
 
 /** The shipped `/pure`, bundled as for the web and run where nothing of Node exists: no `process`, `Buffer` or `require`. */
 function withoutNode() {

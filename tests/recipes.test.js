@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ROOT, read, tempDir, write } from "./support/files.js";
+import { ROOT, read, runnable, tempDir, write } from "./support/files.js";
 import { BACKEND } from "./support/processes.js";
 
 const recipes = [
@@ -16,10 +16,7 @@ test("the page has its recipes", () => assert.equal(recipes.length, 4));
 for (const [, title, code] of recipes) {
   test(title, { skip: code.includes("kernel: true") && BACKEND === "wasm" && "needs the addon" }, () => {
     const cwd = tempDir();
-    const source = code.replace(/"(codex-pair-state\/\w+)"/g, (_, name) =>
-      JSON.stringify(import.meta.resolve(name)),
-    );
-    const printed = execFileSync(process.execPath, [write(join(cwd, "recipe.mjs"), source)], {
+    const printed = execFileSync(process.execPath, [write(join(cwd, "recipe.mjs"), runnable(code))], {
       cwd,
       encoding: "utf8",
     });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { resume, stateRoot } from "codex-pair-state";
 import { acquireLockSync } from "codex-pair-state/lock";
-import { filesIn, read, write } from "./support/files.js";
+import { filesIn, read, rootOnly, write } from "./support/files.js";
 import { inProcess } from "./support/processes.js";
 
 const OWNER = 65534;
@@ -32,7 +32,7 @@ const asOwner = (t, body, dir) =>
     { dir },
   );
 
-describe("after sudo", { skip: process.geteuid?.() !== 0 && "needs root" }, () => {
+describe("after sudo", rootOnly, () => {
   for (const [what, leftovers] of [
     ["an empty locks folder", []],
     ["a locks folder with a file in it", ["note"]],

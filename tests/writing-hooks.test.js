@@ -1,13 +1,13 @@
 // Compiles the recipes of docs/writing-hooks.md against the installed package, and runs them as an agent would.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import ts from "typescript";
 import { installed, node } from "./install/support.js";
 import { ROOT, read, tempDir, times, write } from "./support/files.js";
+import { needsGit, repository } from "./support/git.js";
 import { BACKEND } from "./support/processes.js";
 
 const plugin = installed();
@@ -160,9 +160,9 @@ for (const [name, agent] of Object.entries(AGENTS)) {
       assert.equal(await look(), "5 in all: c");
     });
 
-    test("edit settings.json", async () => {
+    test("edit settings.json", agent.namesProject ? {} : needsGit, async () => {
       const { project, cwd, end } = session(agent, editSettings);
-      if (!agent.namesProject) execFileSync("git", ["init", "--quiet", project]);
+      if (!agent.namesProject) repository(project);
       const path = write(
         join(project, ".claude", "settings.json"),
         '{"n":1.0,"permissions":{"allow":["Read"]}}',

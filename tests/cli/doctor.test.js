@@ -5,7 +5,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { test } from "node:test";
 import * as state from "codex-pair-state";
 import { hostPlatform } from "../../scripts/lib/rust.js";
-import { age, filesIn, posixOnly, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
+import { age, filesIn, posixOnly, read, rootOnly, SAVED_FORMS, tempDir, write } from "../support/files.js";
 import { BACKEND, inProcess } from "../support/processes.js";
 import { at, autoPause, beside, HOUR, project, snapshot } from "./project.js";
 import { installWithoutAddon, NO_SUCH_PID, run, runJson, startReview } from "./support.js";
@@ -267,7 +267,7 @@ test("a folder without write permission is named, to root too", posixOnly, (t) =
   assert.match(findAndFix(dir, ["unwritable state"], ["unwritable state"]).causes, /not writable.*mode 555/);
 });
 
-test("folders that another user made are named", { skip: process.getuid?.() !== 0 && "needs root" }, (t) => {
+test("folders that another user made are named", rootOnly, (t) => {
   const [dir, cli] = [project({ "state/acks.json": "{}" }), installWithoutAddon()];
   for (const folder of [dir, dirname(dir), join(cli, "../../..")]) fs.chmodSync(folder, 0o755);
   fs.chmodSync(at(dir, "state/acks.json"), 0o600);

@@ -6,9 +6,9 @@ import fs from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { isPaused } from "codex-pair-state";
-import { posixOnly, tempDir, write } from "../support/files.js";
+import { CLI, posixOnly, tempDir, write } from "../support/files.js";
 import { log, project, review, source } from "./project.js";
-import { CLI, environment } from "./support.js";
+import { environment } from "./support.js";
 
 /** A shell in `cwd` that no package manager started, with `folders` on its PATH too. */
 const shell =

@@ -1,13 +1,12 @@
 // The records of plugin versions after 0.19.0, and shapes that no known version writes.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { test } from "node:test";
-import { age, read, SAVED_FORMS, write } from "../support/files.js";
+import { age, read, SAVED_FORMS, sha256, write } from "../support/files.js";
 import { ago, at, beside, HOUR, log, project, review, source } from "./project.js";
 import { run, runJson, startReview } from "./support.js";
 
-const of = (text) => ({ contentHash: createHash("sha256").update(text).digest("hex") });
+const of = (text) => ({ contentHash: sha256(text) });
 const ON_DISK = of("code\n");
 const stateOf = (dir, name = "a.js") => runJson(dir, ["why", name]).state;
 const texts = (dir, ...args) => runJson(dir, ["findings", ...args]).map(({ text }) => text);

@@ -4,9 +4,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { openStore } from "codex-pair-state/store";
 import { age, filesIn, tempDir } from "../support/files.js";
+import { HOUR, snapshot } from "./project.js";
 import { run, runJson } from "./support.js";
-
-const HOUR = 3_600_000;
 
 /** A folder with the store "My plugin", whose files are three hours old. */
 function filled() {
@@ -26,8 +25,7 @@ const withoutAge = (rows) =>
 
 test("--json gives every live key with its scope and age, and changes nothing", () => {
   const dir = filled();
-  const snapshot = () => filesIn(dir).map((file) => [file, fs.statSync(join(dir, file)).mtimeMs]);
-  const before = snapshot();
+  const before = snapshot(dir);
   const rows = runJson(tempDir(), ["store", "My plugin", "--dir", dir]);
   assert.deepEqual(withoutAge(rows), [
     ["project-P-session-A 1", "edits", 2],
@@ -39,7 +37,7 @@ test("--json gives every live key with its scope and age, and changes nothing", 
     assert.deepEqual(Object.keys(row), ["scope", "key", "value", "ageMs"]);
     assert.equal(Math.round(row.ageMs / HOUR), 3);
   }
-  assert.deepEqual(snapshot(), before);
+  assert.deepEqual(snapshot(dir), before);
 });
 
 test("--session keeps that session's scopes, and the default folder is the store's", () => {

@@ -5,11 +5,10 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ROOT, tempDir } from "../support/files.js";
+import { CLI, ROOT, tempDir } from "../support/files.js";
 import { inProcess } from "../support/processes.js";
 import { HOUR } from "./project.js";
 
-export const CLI = join(ROOT, "dist", "cli.mjs");
 /** Past the largest pid of any system. */
 export const NO_SUCH_PID = 2 ** 30;
 

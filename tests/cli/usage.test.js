@@ -3,9 +3,9 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { linuxOnly, posixOnly, ROOT, read, tempDir, times, write } from "../support/files.js";
+import { CLI, linuxOnly, posixOnly, ROOT, read, tempDir, times, write } from "../support/files.js";
 import { ago, at, autoPause, jsonLines, log, project, review, source } from "./project.js";
-import { CLI, run, runJson, start } from "./support.js";
+import { run, runJson, start } from "./support.js";
 
 const COMMANDS = "status doctor why findings log stats pause resume ack store telemetry adopt vendor".split(
   " ",

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { inflightLockPath } from "codex-pair-state";
 import { age, posixOnly, tempDir, write } from "../support/files.js";
+import { needsGit, repository } from "../support/git.js";
 import { ago, at, autoPause, beside, HOUR, log, project, review, snapshot, source } from "./project.js";
 import { NO_SUCH_PID, run, runJson, startReview } from "./support.js";
 
@@ -143,22 +143,9 @@ test("a file is known under the spelling that the hook logged", posixOnly, () =>
   assert.equal(runJson(dir, ["why", source(dir, "b.js"), "--dir", link]).state, "skipped");
 });
 
-const needsGit = { skip: spawnSync("git", ["--version"]).status !== 0 && "needs git" };
-
 test("a linked worktree is pointed to the main checkout's project", needsGit, () => {
   const [main, linked] = [project(), join(tempDir(), "linked")];
-  const identity = [
-    "-c",
-    "user.name=Test",
-    "-c",
-    "user.email=test@example.com",
-    "-c",
-    "commit.gpgsign=false",
-  ];
-  const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: main, stdio: "ignore" });
-  git("init");
-  git("commit", "--allow-empty", "--message", "Start");
-  git("worktree", "add", linked);
+  repository(main)("worktree", "add", linked);
   source(linked, "src/a.js");
   const text = assertWhy(linked, "src/a.js", "disabled", /linked git worktree/);
   assert.ok(text.split("\n").at(-2).includes(main) && text.includes(at(linked, "context.md")), text);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { readJson, updateJson } from "codex-pair-state/fs";
+import { readJson, readJsonSync, updateJson } from "codex-pair-state/fs";
 import { tempDir, times, write } from "../support/files.js";
 import { inProcess } from "../support/processes.js";
 
@@ -43,5 +43,6 @@ test("a file past 128 MiB is refused unread", async () => {
   fs.truncateSync(path, 128 * MIB + 1);
   const refusal = { code: "EFBIG", message: /128 MiB/, path };
   await assert.rejects(readJson(path, { fallback: {} }), refusal);
+  assert.throws(() => readJsonSync(path, { fallback: {} }), refusal);
   await assert.rejects(updateJson(path, assert.fail, { onCorrupt: "reset" }), refusal);
 });

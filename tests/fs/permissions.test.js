@@ -7,10 +7,10 @@ import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import { appendLog, logPath } from "codex-pair-state";
 import * as files from "codex-pair-state/fs";
-import { ROOT, read, tempDir, write } from "../support/files.js";
+import { modeOf, read, rootOnly, tempDir, write } from "../support/files.js";
+import { PERMISSION_MODEL } from "../support/places.js";
 import { inProcess } from "../support/processes.js";
 
-const modeOf = (path) => fs.statSync(path).mode & 0o7777;
 const setAcl = (path, ...args) => spawnSync("setfacl", [...args, path]).status === 0;
 const aclOf = (path) => execFileSync("getfacl", ["-cnp", path], { encoding: "utf8" });
 
@@ -68,29 +68,25 @@ describe("an ACL", { skip: !privateFile() && "needs setfacl" }, () => {
     assert.equal(aclOf(path), before);
   });
 
-  const permission = ["--permission", "--experimental-permission"].find((flag) =>
-    process.allowedNodeEnvironmentFlags.has(flag),
+  test(
+    "that a sandbox keeps WASM from copying leaves the group without rights",
+    PERMISSION_MODEL,
+    async (t) => {
+      const path = privateFile();
+      const body = async ({ api, path }) => {
+        await api.writeFileAtomic(path, "1");
+        const mode = fs.statSync(path).mode & 0o777;
+        fs.chmodSync(path, 0o660);
+        api.writeFileAtomicSync(path, "2");
+        return mode;
+      };
+      const first = await inProcess(t, body, { path }, PERMISSION_MODEL).result();
+      assert.deepEqual([read(path), first, modeOf(path)], ["2", 0o600, 0o600]);
+    },
   );
-  test("that a sandbox keeps WASM from copying leaves the group without rights", {
-    skip: !permission && "needs --permission",
-  }, async (t) => {
-    const path = privateFile();
-    const scratch = join(path, "..", "..", "*");
-    const allowed = [`read=${join(ROOT, "*")}`, `read=${scratch}`, `write=${scratch}`];
-    const flags = [permission, ...allowed.map((right) => `--allow-fs-${right}`)];
-    const body = async ({ api, path }) => {
-      await api.writeFileAtomic(path, "1");
-      const mode = fs.statSync(path).mode & 0o777;
-      fs.chmodSync(path, 0o660);
-      api.writeFileAtomicSync(path, "2");
-      return mode;
-    };
-    const first = await inProcess(t, body, { path }, { flags, env: { CODEX_PAIR_BACKEND: "wasm" } }).result();
-    assert.deepEqual([read(path), first, modeOf(path)], ["2", 0o600, 0o600]);
-  });
 });
 
-describe("a writer who is not root", { skip: process.geteuid?.() !== 0 && "needs root" }, () => {
+describe("a writer who is not root", rootOnly, () => {
   const USER = 61001;
 
   /** The mode of a file of `uid` and `gid` after USER, who is in no other group, has rewritten it. */

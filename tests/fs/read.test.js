@@ -3,9 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { readJson, readJsonSync } from "codex-pair-state/fs";
-import { posixOnly, SAVED_FORMS, tempDir, write } from "../support/files.js";
-
-const fileWith = (content) => write(join(tempDir(), "file"), content);
+import { fileWith, posixOnly, SAVED_FORMS, tempDir } from "../support/files.js";
 
 for (const [name, read] of Object.entries({
   readJson,
@@ -29,7 +27,6 @@ for (const [name, read] of Object.entries({
       for (const fallback of [{}, undefined]) assert.equal(await read(path, { fallback }), fallback);
     }
     await assert.rejects(read(dir, { fallback: 1 }), { code: "EISDIR" });
-    await assert.rejects(read(fileWith(" ".repeat((128 << 20) + 1)), { fallback: 1 }), { code: "EFBIG" });
     assert.deepEqual(fs.readdirSync(dir), []);
   });
 

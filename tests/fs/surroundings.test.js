@@ -6,11 +6,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { sweepDir, updateJson, writeFileAtomic } from "codex-pair-state/fs";
-import { filesIn, linuxOnly, posixOnly, ROOT, read, tempDir, write } from "../support/files.js";
-import { bindMount, NO_MOVES, readOnlyMount } from "../support/places.js";
+import { filesIn, fileWith, linuxOnly, posixOnly, read, tempDir, write } from "../support/files.js";
+import { bindMount, NO_MOVES, PERMISSION_MODEL, readOnlyMount } from "../support/places.js";
 import { BACKEND, inProcess, inThread } from "../support/processes.js";
-
-const fileWith = (content) => write(join(tempDir(), "file"), content);
 
 test("a queued write stores the bytes of the moment of its call", async () => {
   const [path, bytes] = [fileWith(""), Buffer.from("AAAA")];
@@ -59,23 +57,10 @@ test("an update that changes nothing needs no writable folder", async (t) => {
   assert.deepEqual(await inProcess(t, body, { path }, { wrapper }).result(), [{ n: 1 }, "EROFS"]);
 });
 
-const PERMISSION = ["--permission", "--experimental-permission"].find((flag) =>
-  process.allowedNodeEnvironmentFlags.has(flag),
-);
-
-test("Node's permission model, which refuses a flush, fails no write", {
-  skip: !PERMISSION && "needs --permission",
-}, async (t) => {
+test("Node's permission model, which refuses a flush, fails no write", PERMISSION_MODEL, async (t) => {
   const path = fileWith("0");
-  const scratch = join(path, "..", "..", "*");
-  const flags = [
-    PERMISSION,
-    `--allow-fs-read=${join(ROOT, "*")}`,
-    `--allow-fs-read=${scratch}`,
-    `--allow-fs-write=${scratch}`,
-  ];
   const body = ({ api, path }) => api.updateJson(path, (count) => count + 1);
-  await inProcess(t, body, { path }, { flags, env: { CODEX_PAIR_BACKEND: "wasm" } }).result();
+  await inProcess(t, body, { path }, PERMISSION_MODEL).result();
   assert.equal(read(path), "1");
 });
 
@@ -138,15 +123,14 @@ test("a name that is not UTF-8 is never taken for another", linuxOnly, async () 
 });
 
 test("helpers that carry on do so once the current folder is deleted", posixOnly, async (t) => {
-  const body = async ({ api, fs, dir, hooksUrl }) => {
-    const hooks = await import(hooksUrl);
+  const body = async ({ api, fs, dir }) => {
     process.chdir(dir);
     fs.rmdirSync(dir);
     return [
-      hooks.isTestFile("a.test.js"),
-      hooks.countUserLines("t.jsonl"),
-      hooks.readGuardState("g.json"),
-      hooks.writeGuardState("g.json", {}),
+      api.isTestFile("a.test.js"),
+      api.countUserLines("t.jsonl"),
+      api.readGuardState("g.json"),
+      api.writeGuardState("g.json", {}),
       api.readPauseInfo("."),
       await api.appendLog(".", {}).then(() => "resolved"),
       await api.writeFileAtomic("x", "", { failOpen: true }),
@@ -154,7 +138,7 @@ test("helpers that carry on do so once the current folder is deleted", posixOnly
       await api.withLock("x", ({ locked }) => locked, { failOpen: true }),
     ];
   };
-  const data = { dir: tempDir(), hooksUrl: import.meta.resolve("codex-pair-state/hooks") };
+  const data = { dir: tempDir() };
   assert.deepEqual(await inProcess(t, body, data).result(), [
     true,
     0,

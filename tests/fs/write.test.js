@@ -4,12 +4,10 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import * as api from "codex-pair-state/fs";
 import { acquireLock } from "codex-pair-state/lock";
-import { posixOnly, read, SAVED_FORMS, tempDir, times, write } from "../support/files.js";
+import { freshPath, modeOf, posixOnly, read, SAVED_FORMS, tempDir, times, write } from "../support/files.js";
 import { inProcess, race } from "../support/processes.js";
 
-const freshPath = () => join(tempDir(), "file");
 const beside = (path) => fs.readdirSync(join(path, "..")).sort();
-const modeOf = (path) => fs.statSync(path).mode & 0o7777;
 const named = (name) => ({ name: "TypeError", message: new RegExp(`^(\\w+: )?${name} `) });
 
 for (const suffix of ["", "Sync"]) {

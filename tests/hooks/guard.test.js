@@ -2,15 +2,23 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeEach, test } from "node:test";
-import { pathToFileURL } from "node:url";
 import * as hooks from "codex-pair-state/hooks";
 import { withLockSync } from "codex-pair-state/lock";
-import { age, filesIn, posixOnly, ROOT, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
+import {
+  age,
+  filesIn,
+  modeOf,
+  posixOnly,
+  read,
+  rootOnly,
+  SAVED_FORMS,
+  tempDir,
+  write,
+} from "../support/files.js";
 import { inProcess, race } from "../support/processes.js";
 
 const { guardStateDir, guardStateFile, readGuardState, updateGuardState, writeGuardState } = hooks;
 const HOUR = 3_600_000;
-const modeOf = (path) => fs.statSync(path).mode & 0o777;
 
 beforeEach(() => {
   process.env.TMPDIR = tempDir();
@@ -78,7 +86,7 @@ test("nothing is written or removed through a link", posixOnly, () => {
   assert.deepEqual([read(file), read(outside)], ['{"a":1}\n', "{}"]);
 });
 
-test("another user's folder is left alone", { skip: process.geteuid?.() !== 0 && "needs root" }, () => {
+test("another user's folder is left alone", rootOnly, () => {
   fs.mkdirSync(guardStateDir());
   fs.chownSync(guardStateDir(), 12345, 12345);
   assert.equal(writeGuardState(guardStateFile("s"), {}), false);
@@ -121,11 +129,10 @@ test("an update holds the lock of /lock, and a failed one changes nothing", () =
 });
 
 test("an update keeps what a Python hook writes meanwhile, and warns where both changed one value", async (t) => {
-  const data = { file: guardStateFile("s"), entry: pathToFileURL(join(ROOT, "dist", "hooks.mjs")).href };
-  const body = async ({ fs, file, entry }) => {
-    const { updateGuardState } = await import(entry);
+  const data = { file: guardStateFile("s") };
+  const body = async ({ api, fs, file }) => {
     const countBeside = (theirs) =>
-      updateGuardState(file, ({ n = 0 }) => {
+      api.updateGuardState(file, ({ n = 0 }) => {
         fs.writeFileSync(file, theirs);
         return { n: n + 1 };
       });
@@ -143,12 +150,12 @@ test("an update keeps what a Python hook writes meanwhile, and warns where both 
 
 test("an update does not bring back a state that another hook has removed meanwhile", async (t) => {
   const file = write(guardStateFile("s"), '{"n":1}');
-  const body = async ({ fs, file, entry }) =>
-    (await import(entry)).updateGuardState(file, ({ n }) => {
+  const body = async ({ api, fs, file }) =>
+    api.updateGuardState(file, ({ n }) => {
       fs.rmSync(file);
       return { n: n + 1 };
     });
-  const child = inProcess(t, body, { file, entry: pathToFileURL(join(ROOT, "dist", "hooks.mjs")).href });
+  const child = inProcess(t, body, { file });
   assert.deepEqual([await child.result(), fs.existsSync(file)], [{ n: 2 }, false]);
   assert.match(child.output.stderr, /^.*ECOMPROMISED: another program removed.*\n$/);
 });
@@ -160,13 +167,12 @@ test("an update of a stale file is written, and not swept away first", () => {
 });
 
 test("processes on both backends lose no update", async (t) => {
-  const data = { file: guardStateFile("s"), entry: pathToFileURL(join(ROOT, "dist", "hooks.mjs")).href };
-  const count = async ({ tell, hear, file, entry }) => {
-    const { updateGuardState } = await import(entry);
+  const data = { file: guardStateFile("s") };
+  const count = async ({ api, tell, hear, file }) => {
     const go = hear();
     await tell();
     await go;
-    for (let round = 0; round < 10; round++) updateGuardState(file, ({ n = 0 }) => ({ n: n + 1 }));
+    for (let round = 0; round < 10; round++) api.updateGuardState(file, ({ n = 0 }) => ({ n: n + 1 }));
   };
   await race(t, 4, count, data);
   assert.deepEqual(readGuardState(data.file), { n: 40 });

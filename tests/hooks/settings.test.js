@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { mergeSettingsJson, settingsDrifted } from "codex-pair-state/hooks";
 import fc from "fast-check";
-import { ROOT, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
+import { ROOT, read, runnable, SAVED_FORMS, tempDir, write } from "../support/files.js";
 
 const text = (value) => `${JSON.stringify(value, null, 2)}\n`;
 const template = {
@@ -147,13 +147,10 @@ test("with the user's file as the previous template, the template overwrites it"
 
 test("the manual's example keeps the user's rules, model and comments", () => {
   const [, code] = /^## Settings$.*?^```js$(.*?)^```$/ms.exec(read(join(ROOT, "docs", "hooks.md")));
-  const source = code.replace(/"(codex-pair-state\/\w+)"/g, (_, name) =>
-    JSON.stringify(import.meta.resolve(name)),
-  );
   const cwd = tempDir();
   const theirs = '{"model": "m", /* mine */ "permissions": {"deny": ["Bash"], "defaultMode": "plan"}}';
   const path = write(join(cwd, ".claude", "settings.json"), theirs);
-  execFileSync(process.execPath, [write(join(cwd, "install.mjs"), source)], { cwd });
+  execFileSync(process.execPath, [write(join(cwd, "install.mjs"), runnable(code))], { cwd });
   assert.equal(read(path), theirs.replace('"plan"', '"plan", "allow": ["Read"]'));
 });
 

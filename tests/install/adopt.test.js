@@ -4,8 +4,8 @@ import { createRequire } from "node:module";
 import { join, sep } from "node:path";
 import { describe, test } from "node:test";
 import * as front from "codex-pair-state";
-import { filesIn, posixOnly, read, tempDir, write } from "../support/files.js";
-import { CLI, compile, HOST, installed, NODE_TYPES, node, onNative, onWasm, uninstall } from "./support.js";
+import { CLI, filesIn, posixOnly, read, tempDir, write } from "../support/files.js";
+import { compile, HOST, installed, NODE_TYPES, node, onNative, onWasm, uninstall } from "./support.js";
 
 const FILE = join("scripts", "lib", "state.mjs");
 

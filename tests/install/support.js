@@ -41,7 +41,6 @@ export const node = (args, options) => run(process.execPath, args, options);
 export const outcome = (command, args, { cwd, env } = {}) =>
   spawnSync(command, args, { cwd, encoding: "utf8", env: { ...USER_ENV, ...env } });
 
-export const CLI = join(ROOT, "dist", "cli.mjs");
 export const HOST = hostPlatform();
 
 /** How a user imports an entry point. */

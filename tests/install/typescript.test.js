@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import * as front from "codex-pair-state";
 import { transform } from "esbuild";
-import { filesIn, read, tempDir, write } from "../support/files.js";
-import { CLI, compile, installed, NODE_TYPES, node, onWasm, uninstall } from "./support.js";
+import { CLI, filesIn, read, tempDir, write } from "../support/files.js";
+import { compile, installed, NODE_TYPES, node, onWasm, uninstall } from "./support.js";
 
 const command = (plugin, ...args) => node([CLI, ...args], { cwd: plugin });
 

@@ -4,13 +4,12 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { TABLE_HASH } from "../../js/generated/constants.js";
 import { PLATFORMS, readManifest } from "../../scripts/lib/manifest.js";
-import { age, filesIn, posixOnly, ROOT, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
+import { age, CLI, filesIn, posixOnly, ROOT, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
 import {
   assertCompiles,
   assertReviews,
   backendOf,
   barePlugin,
-  CLI,
   HOST,
   installed,
   NODE_TYPES,

@@ -1,23 +1,18 @@
 // With no option given, a lock neither stays for good nor is lost in silence.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { appendLine, updateJson } from "codex-pair-state/fs";
 import { acquireLock, acquireLockSync, withLock, withLockSync } from "codex-pair-state/lock";
-import { age, posixOnly, read, tempDir, times, write } from "../support/files.js";
+import { age, freshPath, posixOnly, read, tempDir, times, write } from "../support/files.js";
+import { needsGit, repository } from "../support/git.js";
 import { BACKEND, inProcess } from "../support/processes.js";
+import { claimsOf, foreignClaim, TIMEOUT } from "./support.js";
 
-const TIMEOUT = { code: "ELOCKTIMEOUT" };
-const freshPath = () => join(tempDir(), "file");
-const claimsOf = (path) => join(dirname(path), ".file.claims");
-const foreignClaim = (path, label) =>
-  write(join(claimsOf(path), `${label}.1.00000001-00000002-00000003.77.1.1.00000001`), "");
-
-describe("git", { skip: spawnSync("git", ["--version"]).status !== 0 && "needs git" }, () => {
+describe("git", needsGit, () => {
   for (const [name, hold] of Object.entries({
     withLock,
     "a shared lock": (path, fn) => withLock(path, fn, { shared: true }),
@@ -25,11 +20,7 @@ describe("git", { skip: spawnSync("git", ["--version"]).status !== 0 && "needs g
   })) {
     test(`neither sees nor removes the claim of ${name}`, async (t) => {
       const path = freshPath();
-      const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-      const git = (...args) =>
-        execFileSync("git", [...identity, ...args], { cwd: dirname(path), encoding: "utf8", stdio: "pipe" });
-      git("init");
-      git("commit", "--allow-empty", "--no-gpg-sign", "--no-verify", "-m", "first");
+      const git = repository(dirname(path));
       const tryOnce = ({ api, path }) => api.acquireLock(path, { timeoutMs: 0 }).catch(({ code }) => code);
       await hold(path, async () => {
         git("add", "-A");

@@ -20,14 +20,12 @@ import {
   weakSandbox,
 } from "../support/places.js";
 import { BACKEND, inProcess } from "../support/processes.js";
+import { foreignClaim, TIMEOUT } from "./support.js";
 
-const TIMEOUT = { code: "ELOCKTIMEOUT" };
 const hasWitness = BACKEND === "native" || process.platform !== "linux";
 const claimsIn = (dir) => join(dir, ".file.claims");
 const claimName = (dir) => fs.readdirSync(claimsIn(dir)).find((name) => name !== ".gitignore");
 const claimIn = (dir) => join(claimsIn(dir), claimName(dir));
-const foreignClaim = (dir, label) =>
-  write(join(claimsIn(dir), `${label}.1.00000001-00000002-00000003.77.1.1.00000001`), "");
 
 /** Takes the public lock, or an update's, and an inflight lock, and dies when it hears anything. */
 async function hold({ api, dir, updates, tell, hear }) {
@@ -119,7 +117,7 @@ describe("a dead holder", { concurrency: true }, () => {
 
 test("a caller's claim of a minute ago that cannot be asked goes only with staleMs", async () => {
   const dir = tempDir();
-  const [path, claim] = [join(dir, "file"), age(foreignClaim(dir, "exclusive"), 60_000)];
+  const [path, claim] = [join(dir, "file"), age(foreignClaim(join(dir, "file"), "exclusive"), 60_000)];
   await assert.rejects(
     updateJson(path, () => 1, { timeoutMs: 0 }),
     ({ message }) =>
@@ -145,7 +143,7 @@ test("every write of ours takes a lease, and evicts one that has run out", async
     () => updateGuardState(path, look),
     () => appendLine(path, "a"),
   ]) {
-    age(foreignClaim(dir, "lease"), 6000);
+    age(foreignClaim(path, "lease"), 6000);
     await call();
   }
   assert.deepEqual([labels, filesIn(dir)], [["lease", "lease"], ["file"]]);
@@ -200,7 +198,7 @@ test("a sweep leaves lock files and claims alone", async () => {
   for (const path of [
     write(join(dir, "file.lock"), ""),
     write(join(dir, "old"), ""),
-    foreignClaim(dir, "shared"),
+    foreignClaim(join(dir, "file"), "shared"),
   ])
     age(path, 60_000);
   for (const folder of [dir, claimsIn(dir)]) await sweepDir(folder, { maxAgeMs: 0, maxFiles: 0 });

@@ -2,13 +2,12 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { appendLine } from "codex-pair-state/fs";
-import { linuxOnly, read, tempDir, write } from "../support/files.js";
+import { linuxOnly, read, sha256, tempDir, write } from "../support/files.js";
 import { inProcess } from "../support/processes.js";
 
 const ON_WASM = { env: { CODEX_PAIR_BACKEND: "wasm" } };
@@ -64,7 +63,7 @@ test("a folder that fails to close fails no call", {
 
 test("a runtime that ignores the flags of a witness takes no live holder for dead", linuxOnly, async (t) => {
   const dir = tempDir();
-  const host = createHash("sha256").update(hostname()).digest("hex").slice(0, 8);
+  const host = sha256(hostname()).slice(0, 8);
   write(
     join(dir, ".file.claims", `exclusive.1.${host}-00000000-00000000.${process.pid}.0.1.00000001`),
     "darwin",

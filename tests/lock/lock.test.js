@@ -5,13 +5,11 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { acquireLock, acquireLockSync, withLock, withLockSync } from "codex-pair-state/lock";
-import { linuxOnly, posixOnly, read, tempDir, times, write } from "../support/files.js";
+import { freshPath, linuxOnly, posixOnly, read, tempDir, times, write } from "../support/files.js";
 import { BACKEND, inProcess, inThread, race } from "../support/processes.js";
+import { claimsOf, foreignClaim, TIMEOUT } from "./support.js";
 
-const freshPath = () => join(tempDir(), "file");
-const claimsOf = (path) => join(path, "..", ".file.claims");
 const PATIENT = { timeoutMs: 60_000 };
-const TIMEOUT = { code: "ELOCKTIMEOUT" };
 
 async function hold({ api, path, options, tell, hear }) {
   await api.withLock(path, () => Promise.all([tell(), hear()]), { timeoutMs: 60_000, ...options });
@@ -212,10 +210,7 @@ test("a claim has its documented name, and one from another host stays", async (
     name,
     new RegExp(`^exclusive\\.\\d+\\.[0-9a-f-]{26}\\.${process.pid}\\.\\d+\\.\\d+\\.[0-9a-f]{8}$`),
   );
-  const foreign = write(
-    join(claimsOf(path), "exclusive.1.00000001-00000002-00000003.999999.1.1.00000001"),
-    "",
-  );
+  const foreign = foreignClaim(path, "exclusive");
   await assert.rejects(acquireLock(path, { timeoutMs: 0 }), ({ message }) =>
     message.includes(`remove ${foreign}`),
   );

@@ -1,14 +1,12 @@
 // The bytes on disk, which other programs and other releases read.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join, relative } from "node:path";
 import { describe, test } from "node:test";
 import * as state from "codex-pair-state";
-import { filesIn, read, SAVED_FORMS, tempDir, write } from "../support/files.js";
+import { filesIn, read, SAVED_FORMS, sha256, tempDir, write } from "../support/files.js";
 
-const sha256 = (text) => createHash("sha256").update(text).digest("hex");
 const undated = (text) => text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, "NOW");
 const AT = "2026-12-01T09:00:00.000Z";
 

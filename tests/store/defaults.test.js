@@ -6,10 +6,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { listSessions, openStore } from "codex-pair-state/store";
-import { age, filesIn, posixOnly, tempDir, times, write } from "../support/files.js";
+import { age, filesIn, posixOnly, rootOnly, tempDir, times, write } from "../support/files.js";
 
 const DAY = 86_400_000;
-const asRoot = { skip: process.getuid?.() !== 0 && "needs root" };
 const HINT = /option dir or set (XDG_STATE_HOME|LOCALAPPDATA)/;
 
 /** Runs `body(openStore)` in a process with these variables, and gives its result or its error's message. */
@@ -61,7 +60,7 @@ test("an error about the default folder says how to choose another", () => {
   );
 });
 
-test("root gives the folders that it makes in a home to that home's owner, and no others", asRoot, () => {
+test("root gives the folders that it makes in a home to that home's owner, and no others", rootOnly, () => {
   const USER = 61_234;
   const ownersAfter = (prepare, env = () => ({})) => {
     const HOME = tempDir();

@@ -1,9 +1,11 @@
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const CLI = join(ROOT, "dist", "cli.mjs");
 
 // Only the native call expands a short name of Windows, such as RUNNER~1, as the package does.
 const scratch = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "codex-pair-state-test-")));
@@ -18,6 +20,11 @@ export function write(path, content) {
   return path;
 }
 
+/** The path of a file that does not exist yet, alone in its folder. */
+export const freshPath = () => join(tempDir(), "file");
+export const fileWith = (content) => write(freshPath(), content);
+
+export const modeOf = (path) => fs.statSync(path).mode & 0o7777;
 export const read = (path) => fs.readFileSync(path, "utf8");
 
 export function age(path, ms) {
@@ -48,6 +55,14 @@ export const SAVED_FORMS = {
 
 export const times = (count) => [...Array(count).keys()];
 
-/** Options for `test`, for what only some platforms have. */
+export const sha256 = (...parts) =>
+  parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex");
+
+/** An example of the manual, changed so that it finds the package from any folder. */
+export const runnable = (code) =>
+  code.replace(/"(codex-pair-state\/\w+)"/g, (_, name) => JSON.stringify(import.meta.resolve(name)));
+
+/** Options for `test`, for what only some platforms and users have. */
 export const posixOnly = { skip: process.platform === "win32" && "needs POSIX" };
 export const linuxOnly = { skip: process.platform !== "linux" && "needs Linux" };
+export const rootOnly = { skip: process.geteuid?.() !== 0 && "needs root" };

@@ -2,7 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { tempDir, write } from "./files.js";
+import { ROOT, tempDir, write } from "./files.js";
 
 /** `{ wrapper, skip }`, where `skip` says why this machine cannot make such a place. */
 function place(flags, setUp = "true") {
@@ -45,4 +45,16 @@ export const NO_MOVES = {
   skip:
     (process.platform !== "linux" || spawnSync("python3", ["-c", LANDLOCK, "true"]).status !== 0) &&
     "needs Landlock and Python",
+};
+
+const permission = ["--permission", "--experimental-permission"].find((flag) =>
+  process.allowedNodeEnvironmentFlags.has(flag),
+);
+const scratch = join(tempDir(), "..", "*");
+const rights = [`read=${join(ROOT, "*")}`, `read=${scratch}`, `write=${scratch}`];
+/** Node's own sandbox, which loads no addon and starts no program. The test's files are all that it may write. */
+export const PERMISSION_MODEL = {
+  flags: [permission, ...rights.map((right) => `--allow-fs-${right}`)],
+  env: { CODEX_PAIR_BACKEND: "wasm" },
+  skip: !permission && "needs --permission",
 };

@@ -14,7 +14,7 @@ const entry = (name) => JSON.stringify(pathToFileURL(join(ROOT, "dist", `${name}
 
 /**
  * A module that runs `body({ api, fs, tell, hear, ...data })`, where `api` has every export of the root entry,
- * `/fs`, `/lock` and `/store`. The body is sent as text, so it can use no outer variable.
+ * `/fs`, `/lock`, `/store` and `/hooks`. The body is sent as text, so it can use no outer variable.
  */
 const script = (body, data, setUp, finish) =>
   write(
@@ -24,9 +24,10 @@ const script = (body, data, setUp, finish) =>
     import * as files from ${entry("fs")};
     import * as locks from ${entry("lock")};
     import * as store from ${entry("store")};
+    import * as hooks from ${entry("hooks")};
     ${setUp}
     const hear = () => new Promise((resolve) => port.once("message", resolve));
-    await tell(await (${body})({ api: { ...state, ...files, ...locks, ...store }, fs, tell, hear, ...${JSON.stringify(data)} }));
+    await tell(await (${body})({ api: { ...state, ...files, ...locks, ...store, ...hooks }, fs, tell, hear, ...${JSON.stringify(data)} }));
     ${finish}`,
   );
 

@@ -13,9 +13,9 @@ import {
   checkFlag,
   checkFunction,
   checkNumber,
-  checkOptions,
   checkString,
   checkSyncResult,
+  wrongArgument,
 } from "./support/arguments.js";
 import { UpdateCall } from "./support/callback.js";
 import { checkJson } from "./support/json.js";
@@ -58,8 +58,8 @@ const { calls } = connect(
  *   For an absent key, `update` gets a copy of `initial`.
  * @property {(key: string, options?: { everyMs?: number | undefined }) => boolean} once
  *   `true` for exactly one caller, and with `everyMs` for one more each time that long has passed.
- * @property {<Key extends keyof Values & string>(key: Key, item: ItemOf<Values[Key]>) => void} push
- *   Adds an item to the end of the key's array.
+ * @property {<Key extends keyof Values & string>(key: Key, ...items: ItemOf<Values[Key]>[]) => void} push
+ *   Adds items to the end of the key's array.
  * @property {<Key extends keyof Values & string>(key: Key) => ItemOf<Values[Key]>[]} drain
  *   Removes the key's items and gives them in order. Each goes to exactly one caller.
  * @property {(key: string) => boolean} delete Removes the key. `true` if it had a value.
@@ -113,7 +113,8 @@ export function openStore(name, options) {
 
   return {
     get: (key) => ifPresent(key, calls.storeGet)?.value,
-    set(key, value) {
+    set(key, value, /** @type {unknown} */ options = undefined) {
+      if (options !== undefined) throw wrongArgument("options", "given to openStore, not to set", options);
       const args = /** @type {const} */ ([checkKey(key), checkJson("value", value)]);
       run((scope) => calls.storeSet(scope, ...args));
     },
@@ -123,18 +124,22 @@ export function openStore(name, options) {
       /** @type {{ initial?: unknown }} */ options = {},
     ) => update(run, checkKey(key), change, options),
     once(key, options) {
-      const { everyMs } = checkOptions(options, "everyMs");
+      const { everyMs } = checkExactOptions(options, "everyMs");
       const args = /** @type {const} */ ([checkKey(key), checkNumber("everyMs", everyMs)]);
       return run((scope) => calls.storeOnce(scope, ...args)) ?? true;
     },
-    push(key, item) {
-      const args = /** @type {const} */ ([checkKey(key), checkJson("item", item)]);
-      run((scope) => calls.storePush(scope, ...args));
+    push(key, ...items) {
+      const [json, list] = [checkKey(key), items.map((item) => checkJson("item", item))];
+      if (list.length > 0) run((scope) => calls.storePush(scope, json, `[${list}]`));
     },
     drain: (key) => ifPresent(key, calls.storeDrain) ?? [],
     delete: (key) => ifPresent(key, calls.storeDelete) ?? false,
     keys: () => run(calls.storeKeys)?.sort() ?? [],
-    clear: () => void run(calls.storeClear),
+    clear(/** @type {unknown} */ key = undefined) {
+      if (typeof key === "string")
+        throw new TypeError("clear takes no key, and removes them all. To remove one, use delete.");
+      run(calls.storeClear);
+    },
   };
 }
 
@@ -160,7 +165,7 @@ export function listSessions(name, options) {
  */
 function update(run, key, change, options) {
   checkFunction("update", change);
-  const { initial } = checkOptions(options, "initial");
+  const { initial } = checkExactOptions(options, "initial");
   const initialJson = initial === undefined ? undefined : checkJson("initial", initial);
   const begun = run((scope) => calls.storeBegin(scope, key));
   if (begun) markLocksAtExit(calls);

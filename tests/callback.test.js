@@ -49,6 +49,8 @@ const REFUSED = [
   [SETTINGS, (s) => void (s.count = 1 / 0), /finite/],
   [SETTINGS, (s) => void delete s.allow[0], /undefined/],
   [SETTINGS, (s) => void (s.allow.mode = "plan"), /"mode" on an array/],
+  [SETTINGS, (s) => void ((s.hooks ??= []).Stop = []), /"hooks".*"Stop" on an array/],
+  [SETTINGS, (s) => void (s.at = new Date(s.missing)), /"at".*valid date/],
   [[1], (list) => list.push(2), /must be an array/],
   [[1], () => null, /must be an array/],
   [[[1], [2]], (list) => list.pop(), /a part of its argument/],

@@ -113,22 +113,8 @@ export class UpdateCall {
       );
     }
     const json = checkJson(RESULT, result, this.#before.infinities);
-    if (isObject(argument)) {
-      this.#checkArrays();
-      if (result !== argument) this.#checkReplacement(result, json, spliced);
-    }
+    if (isObject(argument) && result !== argument) this.#checkReplacement(result, json, spliced);
     return { result, json };
-  }
-
-  /** JSON drops a named property of an array, which code sets when the file has `[]` where it expects `{}`. */
-  #checkArrays() {
-    for (const object of this.#before.objects) {
-      if (!Array.isArray(object) || Object.values(object).length <= object.length) continue;
-      const key = JSON.stringify(Object.keys(object).at(-1));
-      throw refusal(
-        `update set ${key} on an array, and JSON would lose it. Replace the array with an object.`,
-      );
-    }
   }
 
   /**

@@ -58,7 +58,7 @@ test("a hashed key or id without its file of names appears after its next write"
 test("a key's name goes with the key, and never into its header", () => {
   const dir = tempDir();
   const store = openStore("mine", { dir });
-  for (const remove of [store.delete, store.drain, store.clear]) {
+  for (const remove of [store.delete, store.drain, () => store.clear()]) {
     store.push(TEXTS[0], 1);
     assert.deepEqual(pathsIn(dir, ".jsonl").map(read), ['{"v":1}\n[1]\n']);
     remove(TEXTS[0]);

@@ -115,6 +115,8 @@ test("what is not JSON, or is past a limit, is refused", () => {
     { a: Number.NaN },
     [undefined],
     new Set([1]),
+    new Date("soon"),
+    { seen: Object.assign([], { "a.js": true }) },
     cyclic,
   ];
   for (const method of [store.set, store.push]) {
@@ -135,8 +137,8 @@ test("what is not JSON, or is past a limit, is refused", () => {
     assert.throws(() => openStore("mine", options), TypeError);
   }
   assert.deepEqual(fs.readdirSync(dir), []);
-  store.set("k", { deep: nested(127), at: new Date(0), none: undefined });
-  assert.deepEqual(store.get("k"), { deep: nested(127), at: "1970-01-01T00:00:00.000Z" });
+  store.set("k", { deep: nested(127), at: new Date(0), none: undefined, match: "ab".match(/a(b)/) });
+  assert.deepEqual(store.get("k"), { deep: nested(127), at: "1970-01-01T00:00:00.000Z", match: ["ab", "b"] });
 });
 
 test("once is true again only after everyMs, or after its key has gone", () => {
@@ -166,6 +168,30 @@ test("a queue is an array, however long, and leaves no file when drained", () =>
   assert.throws(() => store.push("q", 2), TypeError);
   assert.throws(() => store.drain("q"), TypeError);
   assert.equal(store.get("q"), 1);
+});
+
+test("push takes any number of items, and adds all or none", () => {
+  const { store, dir } = fresh();
+  store.push("q");
+  assert.deepEqual(fs.readdirSync(dir), []);
+  const items = ["a", ["b"], "c".repeat(5000), null];
+  for (const _ of times(2)) store.push("q", ...items);
+  assert.throws(() => store.push("q", "d", Number.NaN), TypeError);
+  assert.deepEqual(store.drain("q"), [...items, ...items]);
+});
+
+test("an argument that a method would ignore is refused, and changes nothing", () => {
+  const { store } = fresh();
+  store.set("a", 1);
+  for (const [call, message] of [
+    [() => store.clear("b"), /use delete/],
+    [() => store.set("a", 2, { ttlMs: 1 }), /openStore/],
+    [() => store.once("b", { every: 1 }), /everyMs/],
+    [() => store.update("a", () => 2, { ttlMs: 1 }), /initial/],
+  ]) {
+    assert.throws(call, { name: "TypeError", message });
+  }
+  assert.deepEqual([store.keys(), store.get("a")], [["a"], 1]);
 });
 
 test("a full queue refuses more, and loses nothing", () => {

@@ -46,8 +46,8 @@ calls! {
     fn store_once(io: &Io, store: Options, key: Json, every_ms: Option<f64>) -> bool {
         Store::open(io, store).await.once(key, every_ms).await?
     }
-    fn store_push(io: &Io, store: Options, key: Json, item: &str) -> () {
-        Store::open(io, store).await.push(key, item).await?
+    fn store_push(io: &Io, store: Options, key: Json, items: &str) -> () {
+        Store::open(io, store).await.push(key, items).await?
     }
     fn store_drain(io: &Io, store: Options, key: Json) -> Option<JsonBuf> {
         Store::open(io, store).await.drain(key).await?

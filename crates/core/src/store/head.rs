@@ -103,9 +103,8 @@ impl Head {
             Some(Self { header, value: value.to_buf(), modified_ms: stat.modified_ms, is_whole })
         });
         if head.is_none() {
-            io.warn(
-                &Error::new(Code::BadJson, "the key's file is damaged, so the key counts as absent").at(path),
-            );
+            let cause = "the key's file is damaged, so the key counts as absent until you write or delete it";
+            io.warn(&Error::new(Code::BadJson, cause).at(path));
         }
         Ok(head)
     }

@@ -52,7 +52,7 @@ enum Change<'a> {
     Once {
         every_ms: Option<f64>,
     },
-    /// It holds an array of the one item.
+    /// It holds an array of the items.
     Push(Json<'a>),
     Drain,
     Delete,
@@ -119,10 +119,9 @@ impl<'a> Store<'a> {
             && self.change(key, Change::Once { every_ms }).await?.is_some())
     }
 
-    /// Adds an item to the end of a key's array.
-    pub async fn push(&self, key: Json<'_>, item: &str) -> Result<()> {
-        let array = ["[", item, "]"].concat();
-        self.change(key, Change::Push(storable(&array, "the queue")?)).await.map(drop)
+    /// Adds the items of the array `items` to the end of a key's array.
+    pub async fn push(&self, key: Json<'_>, items: &str) -> Result<()> {
+        self.change(key, Change::Push(storable(items, "the queue")?)).await.map(drop)
     }
 
     /// Removes a key's array, and gives it.

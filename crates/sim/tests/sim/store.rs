@@ -22,7 +22,7 @@ fn on(key: &str, method: &str, args: &[Value]) -> Value {
 
 /// Two of these fill a part.
 fn push(id: usize) -> Value {
-    on("k", "push", &[json!({ "id": id, "pad": "x".repeat(2100) })])
+    on("k", "push", &[json!([{ "id": id, "pad": "x".repeat(2100) }])])
 }
 
 fn ids(items: &Value) -> Value {
@@ -259,13 +259,18 @@ fn counts_once_and_queues_are_exact_under_any_schedule() {
             .map(|items| ids(items).as_array().cloned().unwrap_or_default())
             .collect();
         for event in calls("store_push") {
-            let times = batches.iter().flatten().filter(|id| **id == event.call[3]["id"]).count();
+            let times = batches.iter().flatten().filter(|id| **id == event.call[3][0]["id"]).count();
             let allowed = match &event.ended {
                 Some((_, Value::Null)) => usize::from(killed("store_drain") == 0)..=1,
                 Some(_) => 0..=0,
                 None => 0..=1,
             };
-            assert!(allowed.contains(&times), "item {} came {times} times{}", event.call[3]["id"], story());
+            assert!(
+                allowed.contains(&times),
+                "item {} came {times} times{}",
+                event.call[3][0]["id"],
+                story()
+            );
         }
         // A reader sees the start of what one drainer gets, in the same order.
         for (_, stored) in successes("store_get").filter(|_| killed("store_drain") == 0) {

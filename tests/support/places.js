@@ -27,6 +27,10 @@ export const OTHER_KERNEL = place(
 );
 export const SHIFTED_TIME = place(["--time", "--boottime", "5000", "--fork", "--kill-child"]);
 export const WITHOUT_PROC = place(["--mount"], "mount -t tmpfs tmpfs /proc");
+// Some builds of Node, such as conda's, find their own libraries through `/proc`.
+const [unshare, ...hideProc] = WITHOUT_PROC.wrapper;
+if (!WITHOUT_PROC.skip && spawnSync(unshare, [...hideProc, process.execPath, "--version"]).status !== 0)
+  WITHOUT_PROC.skip = "needs a Node that starts without /proc";
 
 export const bindMount = (source, target) => place(["--mount"], `mount --bind ${source} ${target}`);
 export const readOnlyMount = (dir) => place(["--mount"], `mount --bind -o ro ${dir} ${dir}`);

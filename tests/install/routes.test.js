@@ -6,7 +6,7 @@ import { basename, dirname, join } from "node:path";
 import { before, describe, test } from "node:test";
 import * as esbuild from "esbuild";
 import { ENTRY_POINTS, PLATFORMS } from "../../scripts/lib/manifest.js";
-import { CLI, ROOT, read, tempDir, write } from "../support/files.js";
+import { CLI, linuxOnly, ROOT, read, tempDir, write } from "../support/files.js";
 import {
   examplePlugin,
   HOST,
@@ -178,6 +178,20 @@ describe(
       );
       await withBun(hook, join(plugin, "hook.cjs"), "--format=cjs");
       assertPrints(join(plugin, "hook.cjs"), "1 wasm null", { ...NODES, Bun: BUN });
+    });
+
+    test("a bundle sweeps a folder that has a name which is not UTF-8", linuxOnly, async () => {
+      const source = `import fs from "node:fs";
+        import { sweepDirSync } from "codex-pair-state/fs";
+        fs.mkdirSync(Buffer.of(0xff));
+        for (const name of ["\\ufffd", "old", Buffer.of(0xfe)]) fs.writeFileSync(name, "");
+        for (const name of ["\\ufffd", "old", Buffer.of(0xfe)]) fs.utimesSync(name, 1, 1);
+        sweepDirSync(".", { maxAgeMs: 60_000 });
+        console.log(fs.readdirSync(".", "buffer").map((name) => name.toString("hex")).sort().join(" "));`;
+      assertPrints(await bundled(withEsbuild, "hook.mjs", source, "hook.cjs"), "fe ff", {
+        ...NODES,
+        Bun: BUN,
+      });
     });
 
     test("on Node 18 the first call fails with one sentence, from a copy or a bundle too", async () => {

@@ -41,7 +41,7 @@ function statValues(stats) {
   return [stats.mode, stats.size, stats.mtimeMs, stats.ino, stats.uid, stats.gid];
 }
 
-/** @param {Dirent} entry */
+/** @param {Dirent | Stats} entry */
 const kindLetter = (entry) =>
   entry.isFile() ? "f" : entry.isDirectory() ? "d" : entry.isSymbolicLink() ? "l" : "?";
 
@@ -128,17 +128,17 @@ function* copyAcl({ from, to }) {
 /** @type {(path: string) => Steps} */
 function* list(path) {
   /** @type {Dirent[]} */
-  let entries = yield ["readdir", path, { withFileTypes: true }];
-  // Node puts U+FFFD in a name that is not UTF-8, which makes it another file's.
-  if (entries.some(({ name }) => name.includes("\ufffd"))) {
-    /** @type {Dirent<Buffer>[]} */
-    const raw = yield ["readdir", path, { withFileTypes: true, encoding: "buffer" }];
-    entries = raw
-      .filter(({ name }) => Buffer.from(`${name}`).equals(name))
-      .map((entry) => Object.assign(/** @type {any} */ (entry), { name: `${entry.name}` }));
+  const entries = yield ["readdir", path, { withFileTypes: true }];
+  const kinds = new Map(entries.map((entry) => [entry.name, kindLetter(entry)]));
+  // Node puts U+FFFD in a name that is not UTF-8, so such an entry counts only if a file really has that name.
+  for (const name of kinds.keys()) {
+    if (!name.includes("\ufffd")) continue;
+    const stats = yield ["lstat", `${path}/${name}`];
+    if (stats) kinds.set(name, kindLetter(stats));
+    else kinds.delete(name);
   }
-  entries.sort((x, y) => (x.name < y.name ? -1 : 1));
-  return [entries.map((entry) => `${kindLetter(entry)}${entry.name}\0`).join("")];
+  const names = [...kinds.keys()].sort();
+  return [names.map((name) => `${kinds.get(name)}${name}\0`).join("")];
 }
 
 /**
